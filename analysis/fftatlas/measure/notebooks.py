@@ -18,6 +18,11 @@ from fftatlas.records.files import SHIPPED_ROOT, user_cache
 from fftatlas.records.manifest import EXPERIMENTS
 
 OnProgress = Callable[[str, int, int], None]
+_KERNEL_OPTIONS = [
+    "--log-level=ERROR",
+    "--HistoryManager.hist_file=:memory:",
+    "--IPKernelApp.code_to_run=import gc; gc.set_threshold(100_000)",  # Or it scans 100,000 rows again and again.
+]
 
 
 class _ThisPython(AsyncKernelManager):
@@ -56,7 +61,8 @@ def run_notebooks(survey: Survey, on_progress: OnProgress) -> Path:
                 parameters=asdict(survey.settings),
                 kernel_name="python3",
                 kernel_manager_class=_ThisPython,
-                extra_arguments=["--log-level=ERROR", "--HistoryManager.hist_file=:memory:"],
+                extra_arguments=list(_KERNEL_OPTIONS),
+                shutdown_kernel="immediate",  # All is stored by then, and a graceful exit takes seconds.
                 progress_bar=False,
                 stdout_file=_ProgressReader(experiment, on_progress),
             )
