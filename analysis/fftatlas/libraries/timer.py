@@ -25,6 +25,11 @@ _ALIGNMENT = 4096
 _USABLE_SHARE = 0.85
 _STEADY_FROM_SECONDS = 1e-4
 _STEADY_SPREAD, _DISTURBED_SPREAD = 1.03, 1.25  # Median over least sample: to time again, and to flag.
+_LARGE_BYTES, _LONG_SECONDS = 128 * MIB, 4e-4
+
+
+def _spread(samples: list[float]) -> float:
+    return statistics.median(samples) / min(samples) if min(samples) > _STEADY_FROM_SECONDS else 1
 
 
 class Timer:
@@ -110,15 +115,16 @@ class Timer:
 
         # A run that overwrites its input scales it by sqrt(N), which only half precision cannot bear.
         overflows = transform.precision == "half" and (transform.inplace or transform.kind == "c2r")
-        repeats = 5 if size < 32 * MIB else 2
         crowded = self._is_crowded()
         for _attempt in range(3):
             refill()
-            samples = self.sample(run, repeats, refill if overflows else None)
-            spread = statistics.median(samples) / min(samples) if min(samples) > _STEADY_FROM_SECONDS else 1
-            if spread < _STEADY_SPREAD:
+            if size >= _LARGE_BYTES and not overflows:
+                samples = self._sample_large(run, refill)
+            else:
+                samples = self.sample(run, 5 if size < 32 * MIB else 2, refill if overflows else None)
+            if _spread(samples) < _STEADY_SPREAD:
                 break
-        contended = crowded or spread > _DISTURBED_SPREAD or self._is_crowded()
+        contended = crowded or _spread(samples) > _DISTURBED_SPREAD or self._is_crowded()
         row = row._replace(samples_seconds=samples, contended=contended)
         if size > _CHECKED_BYTES or transform.order != "C":
             return row
@@ -128,6 +134,11 @@ class Timer:
         if error < TOLERANCE[transform.precision]:
             return row._replace(check_error=error)
         return row._replace(check_error=error, status="wrong", reason="the output differs from NumPy's")
+
+    def _span(self, run: Callable[[], object]) -> tuple[object, object]:
+        start = self._device.mark()
+        run()
+        return start, self._device.mark()
 
     def sample(self, run: Callable[[], object], repeats: int, before: Callable[[], None] | None = None) -> list[float]:
         """Seconds of runs that follow a warm-up back to back."""
@@ -143,10 +154,19 @@ class Timer:
             spans = []
             for _ in range(repeats):
                 before()
-                start = mark()
-                run()
-                spans.append((start, mark()))
+                spans.append(self._span(run))
         return [self._device.seconds_between(*span) for span in spans]
+
+    def _sample_large(self, run: Callable[[], object], refill: Callable[[], None]) -> list[float]:
+        """Two samples after a warm-up, or one if the run is long and its warm-up took the same."""
+        seconds = self._device.seconds_between
+        warm_up, first = self._span(run), self._span(run)
+        if seconds(*warm_up) >= _LONG_SECONDS:  # Known while the first sample is still running.
+            if _spread([seconds(*warm_up), seconds(*first)]) < _STEADY_SPREAD:
+                return [seconds(*first)]
+            refill()  # Keeps the card busy, so that the wait for a launch is not timed.
+        second = self._span(run)
+        return [seconds(*first), seconds(*second)]
 
     def _buffers(self, sizes: list[int]) -> list[Buffer]:
         edges = [0, *itertools.accumulate(-(-size // _ALIGNMENT) * _ALIGNMENT for size in sizes)]
