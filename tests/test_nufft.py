@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import time
 
 import pytest
@@ -85,7 +86,7 @@ def test_an_older_library_that_needs_more_is_named(monkeypatch):
     newest = Recorded(match_targets(STUDIED)[0], older=[source_for("mi300x")])
     monkeypatch.setattr("fftatlas.advice.nufft.source_for", lambda on: newest)
     (note,) = (note for note in fa.advise_nufft("400^3", max_growth=0).notes if "800x800x800" in note)
-    assert "on the older mi300x" in note
+    assert re.search("the older mi300x/.* needs more", note)
 
 
 def test_an_unsurveyed_card_gets_a_bound_and_no_time():

@@ -14,7 +14,7 @@ from rich.console import Console
 import fftatlas
 from fftatlas import report
 from fftatlas.errors import AtlasError, InputError, NoGpuError
-from fftatlas.ledger.footprint import Accountants, make_run
+from fftatlas.ledger.footprint import Accountant, make_run
 from fftatlas.ledger.run_file import RunFile
 from fftatlas.ledger.sizing import largest_side
 
@@ -148,24 +148,22 @@ def fit(
     """What holds the memory, whether it fits, and what to change."""
     _use_data(data)
     text, largest = " ".join(shape), {}
+    options = {"on": on, "front_end": front_end, "shared": shared, "memory": memory, "max_work": max_work, "gpus": gpus}
+    settings = {name: value for name, value in options.items() if value is not None}
     if text.lower().endswith(".toml") or os.path.exists(text) or re.search(r"[/\\]", text):  # noqa: PTH110
         if (dtype, axes, kind, inplace, order, arrays) != (None, None, "c2c", False, "C", None):
             raise InputError("a file gives its own plans and arrays; put dtype, axes, kind and the like in it")
-        file = RunFile(
-            Path(text), on=on, front_end=front_end, shared=shared, memory=memory, max_work=max_work, gpus=gpus
-        )
+        file = RunFile(Path(text), **settings)
         run = file.run()
-        accountants = Accountants(file.settings["on"], run)
         if file.free_side:
-            side = largest_side(file.run, accountants)
+            side = largest_side(file.run, Accountant(run))
             run, largest = file.run(side or 1), {file.free_side: side}
     else:
         t = fftatlas.Transform(text, dtype, axes, kind, inplace, order)
         if front_end is None:
             raise InputError("the peak depends on the front end; give --front-end raw, cupy, torch, jax or jax-jit")
-        run = make_run(t, front_end, bool(shared), arrays, memory, max_work, 1 if gpus is None else gpus)
-        accountants = Accountants(on, run)
-    ledger = accountants.ledger(run)
+        run = make_run(t, arrays=arrays, **settings)
+    ledger = Accountant(run).ledger(run)
     answer = ledger, fftatlas.remedies(ledger), largest
     _show(report.ledger_json(*answer) if as_json else report.ledger_view(*answer), as_json)
 

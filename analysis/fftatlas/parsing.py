@@ -44,6 +44,18 @@ def whole_number(value: Any, what: str) -> int:
     raise InputError(f"{what} must be a whole number, not {quoted(value)}")
 
 
+def count_in(value: Any, what: str, least: int, most: int) -> int:
+    if not least <= (count := whole_number(value, what)) <= most:
+        raise InputError(f"{what} must be from {least} to {most}, not {quoted(value)}")
+    return count
+
+
+def true_or_false(value: Any, what: str) -> bool:
+    if getattr(value, "ndim", 0) or value not in (True, False):
+        raise InputError(f"{what} must be True or False, not {quoted(value)}")
+    return bool(value)
+
+
 def one_of(value: object, choices: Sequence[str], what: str) -> str:
     """The choice that `value` names, in any letter case."""
     for choice in choices:
@@ -116,7 +128,7 @@ def parse_dtype(dtype: Any) -> str:
     return one_of(name, DTYPES, "dtype")
 
 
-def parse_bytes(size: Any) -> int:
+def parse_bytes(size: Any, least: int = 1) -> int:
     """A number of bytes, or text such as `40GiB` or `1.5 TB`."""
     match = (
         re.fullmatch(r"(\d{1,20}(?:\.\d{1,20})?) *([a-z]*)", size.strip().lower()) if isinstance(size, str) else None
@@ -127,6 +139,6 @@ def parse_bytes(size: Any) -> int:
         raise InputError(f"cannot read the memory size {quoted(size)}; write it like 40GiB or 80GB")
     else:
         count = whole_number(size, "a memory size in bytes")
-    if not 0 < count <= MAX_ELEMENTS:
+    if not least <= count <= MAX_ELEMENTS:
         raise InputError(f"a memory size must be from 1 byte to 16 TiB, not {quoted(size)}")
     return count

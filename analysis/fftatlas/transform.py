@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fftatlas.errors import InputError
-from fftatlas.parsing import one_of, parse_axes, parse_dtype, parse_shape, quoted
+from fftatlas.parsing import one_of, parse_axes, parse_dtype, parse_shape, true_or_false
 from fftatlas.units import format_shape
 
 KINDS = ("c2c", "r2c", "c2r", "dct2")
@@ -64,10 +64,8 @@ class Transform:
             raise InputError("axes is empty; name at least one axis, or leave it out to transform all")
         if kind != "c2c" and dtype != (expected := input_dtype(kind, _PRECISION[dtype])):
             raise InputError(f"dtype is the input's, and the input of {kind} is not {dtype}; use {expected}")
-        if getattr(inplace, "ndim", 0) or inplace not in (True, False):
-            raise InputError(f"inplace must be True or False, not {quoted(inplace)}")
-        order = one_of(order, ("C", "F"), "order")
-        vars(self).update(shape=shape, dtype=dtype, axes=axes, kind=kind, inplace=bool(inplace), order=order)
+        inplace, order = true_or_false(inplace, "inplace"), one_of(order, ("C", "F"), "order")
+        vars(self).update(shape=shape, dtype=dtype, axes=axes, kind=kind, inplace=inplace, order=order)
 
     @classmethod
     def trusted(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 from numbers import Real
 from typing import Any
@@ -10,10 +10,11 @@ from typing import Any
 from fftatlas.errors import InputError
 from fftatlas.ledger.nufft import LEAST_EPS, MOST_ELEMENTS, STANDARD_FACTORS, NufftPlan, NufftPlanner, fine_side
 from fftatlas.lengths import smooth_between
-from fftatlas.parsing import one_of, parse_dtype, parse_shape, quoted, whole_number
+from fftatlas.parsing import count_in, one_of, parse_dtype, parse_shape, quoted
+from fftatlas.sources.cost import Source, older_notes
 from fftatlas.sources.lookup import source_for
 from fftatlas.sources.unsurveyed import Unsurveyed
-from fftatlas.units import format_bytes, format_shape
+from fftatlas.units import format_shape
 
 _WORTHWHILE = 0.97
 _MOST_SIDES = 12  # Of an axis, where there are several to combine.
@@ -82,8 +83,8 @@ def _cheaper(planner: NufftPlanner, asked: NufftPlan, growth: float) -> Iterator
             yield plan
 
 
-def _notes(planner: NufftPlanner, plans: Sequence[NufftPlan]) -> Iterator[str]:
-    source, asked = planner.source, plans[0]
+def _notes(source: Source, plans: Sequence[NufftPlan]) -> Iterator[str]:
+    asked = plans[0]
     if asked.rows and (room := tuple(int(side / asked.upsampfac) for side in asked.fine_grid)) != asked.modes:
         yield f"up to {format_shape(room)} modes land on the same fine grid as those asked about"
     if any(plan.upsampfac not in STANDARD_FACTORS for plan in plans):
@@ -94,12 +95,9 @@ def _notes(planner: NufftPlanner, plans: Sequence[NufftPlan]) -> Iterator[str]:
         yield "cuFINUFFT runs only on cuFFT; these are the figures of a port that keeps its grid and arrays"
     if isinstance(source, Unsurveyed):
         yield source.note
-    for older in source.older:
-        pairs = ((plan, replace(planner, source=older).plan(plan.modes, plan.upsampfac)) for plan in plans)
-        for plan, other in pairs:
-            if plan.plan_bytes and _WORTHWHILE * (other.plan_bytes or 0) > plan.plan_bytes:
-                more = f"{format_bytes(other.plan_bytes or 0)} ({other.basis})"
-                yield f"on the older {older.name}, the fine grid {format_shape(plan.fine_grid)} takes {more}"
+    for plan in (plan for plan in plans if plan.rows):
+        for note in older_notes(plan.fft, ((older, older.plan(plan.fft.transform)) for older in source.older)):
+            yield f"for the FFT of the fine grid {format_shape(plan.fine_grid)}, {note}"
 
 
 def advise_nufft(
@@ -143,9 +141,9 @@ def advise_nufft(
         source_for(on),
         precision,
         _number(eps, f"eps in {precision} precision", LEAST_EPS[precision], 0.5),
-        int(_number(whole_number(n_trans, "n_trans"), "n_trans", 1, MOST_ELEMENTS)),
-        int(_number(whole_number(points, "points"), "points", 0, MOST_ELEMENTS)),
+        count_in(n_trans, "n_trans", 1, MOST_ELEMENTS),
+        count_in(points, "points", 0, MOST_ELEMENTS),
     )
     asked = planner.plan(counts, _number(upsampfac, "upsampfac", 1.01, 4))
     cheaper = tuple(_cheaper(planner, asked, _number(max_growth, "max_growth", 0, 1)))
-    return NufftAdvice(asked, cheaper, tuple(dict.fromkeys(_notes(planner, [asked, *cheaper]))))
+    return NufftAdvice(asked, cheaper, tuple(dict.fromkeys(_notes(planner.source, [asked, *cheaper]))))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fftatlas.advice.advise import MAX_PLANS, advise_from, axis_orders
 from fftatlas.advice.search import Limits
 from fftatlas.errors import InputError
-from fftatlas.ledger.footprint import Accountants, Ledger
+from fftatlas.ledger.footprint import Accountant, Ledger
 from fftatlas.ledger.front_ends import FRONT_ENDS
 from fftatlas.ledger.run import MAX_GPUS, Run
 from fftatlas.ledger.sizing import batch_axis, largest_side, with_batch
@@ -66,7 +66,7 @@ class _Search:
 
     def __init__(self, ledger: Ledger) -> None:
         self._before, self._run = ledger, ledger.run
-        self._accountants = Accountants(ledger.on, ledger.run)
+        self._accountant = Accountant(ledger.run)
         self._main = max(self._run.entries, key=lambda t: t.array_bytes)
         over_main = (t for t in self._run.entries if (t.shape, t.order) == (self._main.shape, self._main.order))
         self._plans = list(over_main)[:MAX_PLANS]
@@ -74,7 +74,7 @@ class _Search:
 
     def _helpful(self, kind: str, changes: Iterable[tuple[str, Run]]) -> Iterator[Remedy]:
         for change, run in changes:
-            if run != self._run and _may_fit(ledger := self._accountants.ledger(run)):
+            if run != self._run and _may_fit(ledger := self._accountant.ledger(run)):
                 saves = (ledger.peak_bytes or 0) < _WORTHWHILE * (self._before.peak_bytes or 0)
                 if saves or not _may_fit(self._before):
                     yield Remedy(kind, change, ledger)
@@ -107,7 +107,7 @@ class _Search:
         shared = self._run.shared or not FRONT_ENDS[self._run.front_end].keeps_areas
         limits = Limits(_MAX_GROWTH, False, "memory", None)
         try:
-            advice = advise_from(self._accountants.newest.source, self._plans, groups, limits, shared=shared)
+            advice = advise_from(self._accountant.source, self._plans, groups, limits, shared=shared)
         except InputError:  # No size can run.
             return []
         return [cost.transform.shape for cost in advice[:_SIZES_TRIED]]
@@ -138,15 +138,15 @@ class _Search:
         axis = batch_axis(self._main)
         if axis is None or axis in self._axes:
             return []
-        if not self._accountants.ledger(with_batch(self._run, self._main, self._run.gpus)).fits:
+        if not self._accountant.ledger(with_batch(self._run, self._main, self._run.gpus)).fits:
             return []
-        batch = largest_side(lambda n: with_batch(self._run, self._main, n), self._accountants, self._main.shape[axis])
+        batch = largest_side(lambda n: with_batch(self._run, self._main, n), self._accountant, self._main.shape[axis])
         return self._leanest("batch", [(f"cut axis {axis} to {batch}", with_batch(self._run, self._main, batch))])
 
     def shrunk(self) -> list[Remedy]:
         least = 2 if self._run.gpus == 1 else max(64, self._run.gpus)
         tiny = tuple(min(least, side) if axis in self._axes else side for axis, side in enumerate(self._main.shape))
-        if not _may_fit(self._accountants.ledger(self._run.resized(self._main.shape, tiny))):
+        if not _may_fit(self._accountant.ledger(self._run.resized(self._main.shape, tiny))):
             return []
         return list(islice(self._helpful("shrink", self._resizings("shrink", self._smaller_shapes())), 1))
 

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from fftatlas.errors import InputError
 from fftatlas.ledger.front_ends import FRONT_ENDS
 from fftatlas.ledger.outside import overhead, table_bytes
-from fftatlas.ledger.run import Run, parse_arrays, parse_entries, parse_gpus, parse_size
+from fftatlas.ledger.run import MAX_GPUS, Run, parse_arrays, parse_entries
 from fftatlas.ledger.trace import COPY, INPUT, OUTPUT, PROMOTED, CannotRunError, Trace
-from fftatlas.parsing import one_of, parse_bytes, quoted
-from fftatlas.sources.cost import Cost, Source, weakest_basis
+from fftatlas.parsing import count_in, one_of, parse_bytes, quoted, true_or_false
+from fftatlas.sources.cost import Cost, Source, needs_more, weakest_basis
 from fftatlas.sources.lookup import source_for
 from fftatlas.sources.rules import rules_for
 from fftatlas.sources.unsurveyed import Unsurveyed
@@ -91,19 +91,32 @@ def _rows_at_peak(trace: Trace) -> list[LedgerRow]:
 
 
 class Accountant:
-    """Draws up ledgers for one front end on one source, remembering the plans that it has priced."""
+    """Draws up ledgers for runs with one target, front end and memory, remembering the plans that it has priced."""
 
-    def __init__(self, source: Source, on: str | None, front_end: str) -> None:
-        self.source, self._on = source, on
-        front_end = "raw" if FRONT_ENDS[front_end].needs_gpus else front_end
+    def __init__(self, run: Run, source: Source | None = None) -> None:
+        self.source = source = source or source_for(run.on, run.memory_bytes)
+        self._older = [Accountant(run, each) for each in source.older]
+        front_end = "raw" if FRONT_ENDS[run.front_end].needs_gpus else run.front_end
         through_hipfft = partial(rules_for(source.setup.library).cupy_cost, source.plan)
         self._ask = cache(source.plan if front_end == "raw" else through_hipfft)
         self._is_cufft = source.setup.library == "cufft"
         self._overhead = overhead(source.setup, front_end)
 
     def ledger(self, run: Run) -> Ledger:
+        """That of the newest toolkit that `on` may mean. It fits only if the older ones' do too."""
+        ledger = self._own_ledger(run)
+        for accountant in self._older if ledger.status == "ok" else ():
+            older = accountant._own_ledger(run)
+            if older.status != "ok":
+                ledger.notes += (f"on the older {older.target} it is {older.status}: {older.reason}",)
+            elif more := needs_more(accountant.source, older.peak_bytes, older.basis, than=ledger.peak_bytes):
+                ledger.notes += (f"{more} at its peak, which must fit too",)
+            ledger.fits = min(ledger.fits, older.fits, key=(False, None, True).index)
+        return ledger
+
+    def _own_ledger(self, run: Run) -> Ledger:
         front_end, card_bytes = FRONT_ENDS[run.front_end], self.source.setup.memory_bytes
-        ledger = Ledger(run, self._on, self.source.name, run.memory_bytes or card_bytes)
+        ledger = Ledger(run, run.on, self.source.name, run.memory_bytes or card_bytes)
         trace = Trace(self._ask, self.source, front_end.pool, run.shared and front_end.keeps_areas, run.gpus)
         try:
             if run.front_end.startswith("jax") and not self._is_cufft:
@@ -172,41 +185,29 @@ class Accountant:
             yield "the context is another card's or toolkit's; front_ends.ipynb measures this one's"
 
 
-class Accountants:
-    """For each toolkit that `on` may mean. The ledger is the newest's, and fits only if all do."""
-
-    def __init__(self, on: str | None, run: Run) -> None:
-        """Serves any run with this one's front end and memory."""
-        if not isinstance(on, str | None):
-            raise InputError(f"a ledger is for one target, such as 'h200', not {quoted(on)}")
-        source = source_for(on, run.memory_bytes)
-        self.newest, *self._older = (Accountant(each, on, run.front_end) for each in (source, *source.older))
-
-    def ledger(self, run: Run) -> Ledger:
-        ledger = self.newest.ledger(run)
-        for older in (accountant.ledger(run) for accountant in self._older if ledger.status == "ok"):
-            if older.status != "ok":
-                ledger.notes += (f"on the older {older.target} it is {older.status}: {older.reason}",)
-            elif (older.peak_bytes or 0) > 1.01 * (ledger.peak_bytes or 0):
-                more = f"{format_bytes(older.peak_bytes or 0)} ({older.basis})"
-                ledger.notes += (f"the older {older.target} needs more, a peak of {more}, and must fit too",)
-            ledger.fits = min(ledger.fits, older.fits, key=(False, None, True).index)
-        return ledger
-
-
 def make_run(
-    transforms: Any, front_end: Any, shared: Any, arrays: Any, memory: Any, max_work: Any = None, gpus: Any = 1
+    transforms: Any,
+    on: Any = None,
+    *,
+    front_end: Any,
+    shared: Any = False,
+    arrays: Any = None,
+    memory: Any = None,
+    max_work: Any = None,
+    gpus: Any = 1,
 ) -> Run:
-    if shared not in (True, False):
-        raise InputError(f"shared must be True or False, not {quoted(shared)}")
+    """From arguments as `footprint` and `max_batch` take them."""
+    if not isinstance(on, str | None):
+        raise InputError(f"a ledger is for one target, such as 'h200', not {quoted(on)}")
     run = Run(
         parse_entries(transforms),
+        on,
         one_of(front_end, tuple(FRONT_ENDS), "front end"),
-        bool(shared),
+        true_or_false(shared, "shared"),
         parse_arrays(arrays),
         None if memory is None else parse_bytes(memory),
-        None if max_work is None else parse_size(max_work),
-        parse_gpus(gpus),
+        None if max_work is None else parse_bytes(max_work, least=0),
+        count_in(gpus, "gpus", 1, MAX_GPUS),
     )
     if FRONT_ENDS[run.front_end].needs_gpus and run.gpus == 1:
         raise InputError(f"{run.front_end} is for several cards; say how many with gpus (--gpus), or use raw")
@@ -243,5 +244,5 @@ def footprint(
     >>> [footprint(t, on="h200", front_end=name).peak_bytes / t.array_bytes for name in ("cupy", "jax")]
     [2.0, 4.0]
     """
-    run = make_run(transforms, front_end, shared, arrays, memory, gpus=gpus)
-    return Accountants(on, run).ledger(run)
+    run = make_run(transforms, on, front_end=front_end, shared=shared, arrays=arrays, memory=memory, gpus=gpus)
+    return Accountant(run).ledger(run)

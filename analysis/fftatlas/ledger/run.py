@@ -9,7 +9,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 from fftatlas.errors import InputError
-from fftatlas.parsing import parse_bytes, parse_shape, quoted, whole_number
+from fftatlas.parsing import parse_bytes, parse_shape, quoted
 from fftatlas.transform import Transform
 
 MAX_ENTRIES = 256
@@ -44,17 +44,6 @@ def element_bytes(dtype: Any) -> int:
     return found.itemsize
 
 
-def parse_size(size: Any) -> int:
-    """Bytes, of which there may be none."""
-    return 0 if isinstance(size, Real | str) and size in (0, "0") else parse_bytes(size)
-
-
-def parse_gpus(gpus: Any) -> int:
-    if not 1 <= (count := whole_number(gpus, "gpus")) <= MAX_GPUS:
-        raise InputError(f"gpus must be from 1 to {MAX_GPUS}, not {quoted(gpus)}")
-    return count
-
-
 def largest_part(shape: Shape, parts: Mapping[int, int]) -> Shape:
     """When some axes are each cut into so many parts, as evenly as can be."""
     return tuple(-(-side // parts.get(axis, 1)) for axis, side in enumerate(shape))
@@ -82,7 +71,7 @@ def _array(name: str, value: Any) -> Array:
         value = tuple(value.shape), value.dtype
     if _is_shape_and_dtype(value):
         return Array(name, parse_shape(value[0]), element_bytes(value[1]))
-    return Array(name, (), parse_size(value))
+    return Array(name, (), parse_bytes(value, least=0))
 
 
 def parse_arrays(arrays: Any) -> tuple[Array, ...]:
@@ -109,14 +98,15 @@ class Run:
     """The entries run one after another, again and again, while the arrays stay."""
 
     entries: tuple[Transform, ...]
+    on: str | None
     front_end: str
-    shared: bool = False
-    arrays: tuple[Array, ...] = ()
-    memory_bytes: int | None = None
+    shared: bool
+    arrays: tuple[Array, ...]
+    memory_bytes: int | None
     """What the process may take; by default, the whole card."""
-    max_work_bytes: int | None = None
+    max_work_bytes: int | None
     """A caller's cap on the work areas."""
-    gpus: int = 1
+    gpus: int
     """How many cards share it. The two limits above are each card's."""
 
     def held_bytes(self, array: Array) -> int:

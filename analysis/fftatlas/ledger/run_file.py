@@ -11,7 +11,7 @@ from typing import Any
 from fftatlas.errors import InputError
 from fftatlas.ledger.footprint import make_run
 from fftatlas.ledger.run import MAX_ENTRIES, Run, parse_arrays
-from fftatlas.parsing import parse_shape, quoted, whole_number
+from fftatlas.parsing import count_in, parse_shape, quoted, whole_number
 from fftatlas.transform import Transform
 
 MAX_FILE_CHARACTERS = 2**16
@@ -31,10 +31,7 @@ def _table(value: Any, keys: Sequence[str] | None, what: str) -> dict[str, Any]:
 
 
 def _count(table: dict[str, Any]) -> int:
-    count = whole_number(table.pop("count", 1), "count")
-    if not 1 <= count <= MAX_ENTRIES:
-        raise InputError(f"count must be from 1 to {MAX_ENTRIES}, not {quoted(count)}")
-    return count
+    return count_in(table.pop("count", 1), "count", 1, MAX_ENTRIES)
 
 
 @contextmanager
@@ -66,13 +63,13 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 class RunFile:
-    """`settings` replace the file's own, unless they are None."""
+    """`settings` replace the file's own."""
 
     def __init__(self, path: Path, **settings: Any) -> None:
         self._path = path
         with _within(path):
             top = _table(_read(path), (*SETTINGS, "sides", "plans", "arrays"), "the file")
-            self.settings = dict.fromkeys(SETTINGS) | top | {k: v for k, v in settings.items() if v is not None}
+            self._settings = {name: top[name] for name in SETTINGS if name in top} | settings
             sides = _table(top.get("sides", {}), None, "[sides]")
             free = [name for name, side in sides.items() if str(side).strip().lower() == "free"]
             if len(free) > 1:
@@ -82,7 +79,7 @@ class RunFile:
             self._plans, self._arrays = top.get("plans"), _table(top.get("arrays", {}), None, "[arrays]")
             if not (self._plans and isinstance(self._plans, list)):
                 raise InputError("it lists no plans; start each with [[plans]], in double brackets")
-            if self.settings["front_end"] is None:
+            if "front_end" not in self._settings:
                 raise InputError('name the front end, as front_end = "cupy" or with --front-end')
         if self.free_side and self.run(1) == self.run(2):
             raise InputError(f"{path}: no shape uses the free side {quoted(self.free_side)}")
@@ -117,6 +114,4 @@ class RunFile:
                 (array,) = parse_arrays({name: size})
                 arrays.append(array._replace(element_bytes=array.element_bytes * count))
         with _within(self._path):
-            front_end, shared, memory, max_work, gpus = (self.settings[name] for name in SETTINGS[1:])
-            run = make_run(entries, front_end, shared or False, None, memory, max_work, 1 if gpus is None else gpus)
-            return replace(run, arrays=tuple(arrays))
+            return replace(make_run(entries, **self._settings), arrays=tuple(arrays))

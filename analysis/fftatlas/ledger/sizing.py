@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from fftatlas.errors import InputError
-from fftatlas.ledger.footprint import Accountants, make_run
+from fftatlas.ledger.footprint import Accountant, make_run
 from fftatlas.ledger.run import Run
 from fftatlas.lengths import smooth_between
 from fftatlas.transform import Transform
@@ -30,11 +30,11 @@ def _largest_batch(fits: Callable[[int], bool], most: int) -> int:
     return best
 
 
-def largest_side(run_at: Callable[[int], Run], accountants: Accountants, most: int | None = None) -> int:
+def largest_side(run_at: Callable[[int], Run], accountant: Accountant, most: int | None = None) -> int:
     """Zero if none fits. Along a transformed axis, only sides with no prime factor over 7 are tried."""
     smallest = run_at(1)
-    ledgers = (accountants.ledger(run_at(side)) for side in (_SPLITTABLE if smallest.gpus > 1 else ()))
-    least = next((ledger for ledger in ledgers if ledger.status == "ok"), None) or accountants.ledger(smallest)
+    ledgers = (accountant.ledger(run_at(side)) for side in (_SPLITTABLE if smallest.gpus > 1 else ()))
+    least = next((ledger for ledger in ledgers if ledger.status == "ok"), None) or accountant.ledger(smallest)
     if least.status != "ok":
         raise InputError(f"even the smallest size is {least.status}: {least.reason}")
     if least.fits is None:
@@ -48,7 +48,7 @@ def largest_side(run_at: Callable[[int], Run], accountants: Accountants, most: i
             return False
 
     def fits(side: int) -> bool:
-        return bool(accountants.ledger(run_at(side)).fits)
+        return bool(accountant.ledger(run_at(side)).fits)
 
     most = _last_true(range(1, (most or memory) + 1), may_fit, 0)
     pairs = zip(smallest.entries, run_at(2).entries, strict=True)
@@ -96,10 +96,5 @@ def max_batch(
         raise InputError(
             "max_batch takes one Transform with a batch axis; add a leading side, and leave it out of axes"
         )
-    run = make_run(transform, front_end, False, arrays, memory, max_work, gpus)
-    accountants = Accountants(on, run)
-
-    def run_at(batch: int) -> Run:
-        return replace(with_batch(run, transform, batch), arrays=run.arrays)
-
-    return largest_side(run_at, accountants)
+    run = make_run(transform, on, front_end=front_end, arrays=arrays, memory=memory, max_work=max_work, gpus=gpus)
+    return largest_side(lambda batch: replace(with_batch(run, transform, batch), arrays=run.arrays), Accountant(run))

@@ -9,7 +9,7 @@ from typing import Any, Self
 from fftatlas.errors import InputError
 from fftatlas.libraries import LIBRARIES
 from fftatlas.libraries.cufft_files import find_cufft
-from fftatlas.parsing import one_of, quoted, whole_number
+from fftatlas.parsing import one_of, quoted, true_or_false, whole_number
 from fftatlas.records.files import user_data
 
 _INJECTED_CELL = "# Parameters\n"
@@ -57,8 +57,7 @@ class Settings(_Parameters):
         else:
             vars(self).update(library=one_of(self.library, ("auto", *LIBRARIES), "library"))
         for name in ("quick", "timing", "sample"):
-            if getattr(self, name) not in (True, False):
-                raise InputError(f"{name} must be True or False, not {quoted(getattr(self, name))}")
+            true_or_false(getattr(self, name), name)
         if self.sample and (self.quick or not self.timing):
             raise InputError("a sample shortens the timing of a full survey; leave out --quick and --no-timing")
 

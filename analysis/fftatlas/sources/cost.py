@@ -85,11 +85,19 @@ class Source(Protocol):
         """The best answer, with its notes."""
 
 
+def _older(source: Source) -> str:
+    return f"the older {source.name}" + (f" ({source.setup.runtime})" if source.setup.runtime else "")
+
+
+def needs_more(older: Source, size: int | None, basis: str | None, than: int | None) -> str | None:
+    """A note, if an older version of the library needs over 1 % more."""
+    return f"{_older(older)} needs more: {format_bytes(size)} ({basis})" if size and size > 1.01 * (than or 0) else None
+
+
 def older_notes(cost: Cost, older: Iterable[tuple[Source, Cost]]) -> Iterator[str]:
-    """Which older versions of the library refuse the transform, or need more."""
+    """Which older versions of the library refuse the transform, or need a larger work area."""
     for source, other in older:
-        name = f"the older {source.name}" + (f" ({source.setup.runtime})" if source.setup.runtime else "")
         if other.status == "refused":
-            yield f"{name} refuses it"
-        elif other.work_bytes and not other.is_free and other.work_bytes > 1.01 * (cost.work_bytes or 0):
-            yield f"{name} needs more: {format_bytes(other.work_bytes)} ({other.work_basis})"
+            yield f"{_older(source)} refuses it"
+        elif not other.is_free and (note := needs_more(source, other.work_bytes, other.work_basis, cost.work_bytes)):
+            yield note
