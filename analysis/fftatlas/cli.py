@@ -1,6 +1,5 @@
 """The command line."""
 
-import json
 import os
 import re
 import sys
@@ -9,14 +8,18 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from rich.console import Console
+from rich.console import Console, RenderableType
 
 import fftatlas
-from fftatlas import report
 from fftatlas.errors import AtlasError, InputError, NoGpuError
 from fftatlas.ledger.footprint import Accountant, make_run
 from fftatlas.ledger.run_file import RunFile
 from fftatlas.ledger.sizing import largest_side
+from fftatlas.report.as_json import members, to_json
+from fftatlas.report.costs import advice_view, cost_view
+from fftatlas.report.ledgers import ledger_view
+from fftatlas.report.nufft import nufft_view
+from fftatlas.report.targets import targets_view
 
 app = typer.Typer(
     help="What an FFT costs on a GPU in memory and time, and which size is cheaper.",
@@ -48,11 +51,11 @@ def _use_data(folder: Path | None) -> None:
         os.environ["FFTATLAS_DATA"] = str(folder)
 
 
-def _show(content: Any, as_json: bool) -> None:
+def _show(view: RenderableType, answer: object, as_json: bool) -> None:
     if as_json:
-        print(json.dumps(content, indent=2))
+        print(to_json(answer))
     else:
-        Console(width=None if sys.stdout.isatty() else 160).print(content)
+        Console(width=None if sys.stdout.isatty() else 160).print(view)
 
 
 @app.command()
@@ -70,7 +73,7 @@ def cost(
     """The work area and time of one transform."""
     _use_data(data)
     answer = fftatlas.cost(fftatlas.Transform(" ".join(shape), dtype, axes, kind, inplace, order), on)
-    _show(report.cost_json(answer) if as_json else report.cost_view(answer), as_json)
+    _show(cost_view(answer), answer, as_json)
 
 
 @app.command()
@@ -106,7 +109,7 @@ def advise(
         objective=objective,
         memory=memory,
     )
-    _show(report.advice_json(advice, top) if as_json else report.advice_view(advice, top), as_json)
+    _show(advice_view(advice, top), members(advice) | {"costs": advice[:top]}, as_json)
 
 
 @app.command()
@@ -164,8 +167,8 @@ def fit(
             raise InputError("the peak depends on the front end; give --front-end raw, cupy, torch, jax or jax-jit")
         run = make_run(t, arrays=arrays, **settings)
     ledger = Accountant(run).ledger(run)
-    answer = ledger, fftatlas.remedies(ledger), largest
-    _show(report.ledger_json(*answer) if as_json else report.ledger_view(*answer), as_json)
+    remedies = fftatlas.remedies(ledger)
+    _show(ledger_view(ledger, remedies, largest), members(ledger) | {"largest": largest, "remedies": remedies}, as_json)
 
 
 @app.command()
@@ -185,7 +188,7 @@ def nufft(
     _use_data(data)
     options: dict[str, Any] = {"eps": eps, "upsampfac": upsampfac, "n_trans": n_trans, "points": points}
     advice = fftatlas.advise_nufft(" ".join(modes), on, dtype=dtype, max_growth=max_growth, **options)
-    _show(report.nufft_json(advice) if as_json else report.nufft_view(advice), as_json)
+    _show(nufft_view(advice), advice, as_json)
 
 
 @app.command()
@@ -193,7 +196,7 @@ def targets(data: Data = None, as_json: Json = False) -> None:
     """What --on can name, and on what evidence."""
     _use_data(data)
     infos = fftatlas.targets()
-    _show(report.targets_json(infos) if as_json else report.targets_view(infos), as_json)
+    _show(targets_view(infos), infos, as_json)
 
 
 @app.command()
@@ -239,7 +242,7 @@ def survey(
     console.print(f"Ask it with --on {job.name}" + (f" --data {data}" if data else ""))
     _use_data(data)
     infos = [info for info in fftatlas.targets() if info.name == job.name]
-    _show(report.targets_json(infos) if as_json else report.targets_view(infos), as_json)
+    _show(targets_view(infos), infos, as_json)
 
 
 def main() -> None:

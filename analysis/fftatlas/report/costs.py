@@ -1,13 +1,10 @@
-"""Costs and advice as tables for people, and as JSON for programs."""
-
-from dataclasses import asdict
-from typing import Any
+"""Costs and advice as tables."""
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from fftatlas.advice.result import Advice
-from fftatlas.report.parts import add_row, based, new_table, plain, time_error, time_text, work_error, work_text
+from fftatlas.report.parts import add_row, based, new_table, time_error, time_text, work_error, work_text
 from fftatlas.sources.cost import Cost
 from fftatlas.transform import COMPLEX_DTYPE
 from fftatlas.units import format_bytes, format_shape
@@ -102,33 +99,10 @@ def advice_view(advice: Advice, top: int) -> RenderableType:
     memory = f", {format_bytes(best.memory_bytes)} with its arrays" if best.memory_bytes else ""
     is_by_rank = advice.objective == "time" and not best.seconds
     by = "" if is_by_rank else f" by {advice.objective.replace('largest', 'size')}"
-    verdict = [
-        Text(
-            f"\nBest{by}: {format_shape(best.transform.shape)}{memory}",
-            style="bold",
-        )
-    ]
+    verdict = [Text(f"\nBest{by}: {format_shape(best.transform.shape)}{memory}", style="bold")]
     verdict += [
         _comparison(advice, label.replace("asked", "the shape asked"), other) for label, other in labels.items()
     ]
     verdict += [_other_library(advice, advice.other_library)] if advice.other_library else []
     verdict += [Text(f"Note: {note}.") for note in advice.notes]
     return Group(*_heading(advice.asked), table, *verdict, *_remarks(best))
-
-
-def cost_json(cost: Cost) -> dict[str, Any]:
-    t, fields = cost.transform, plain(asdict(cost))
-    names = ("input_shape", "output_shape", "contiguous_axis", "array_bytes")
-    fields["transform"] |= {name: getattr(t, name) for name in names}
-    return {**fields, "memory_bytes": cost.memory_bytes, "each": [cost_json(each) for each in cost.each]}
-
-
-def advice_json(advice: Advice, top: int) -> dict[str, Any]:
-    return {
-        "objective": advice.objective,
-        "notes": advice.notes,
-        "costs": [cost_json(cost) for cost in advice[:top]],
-        "asked": cost_json(advice.asked),
-        "next_fast_len": cost_json(advice.next_fast_len),
-        "other_library": advice.other_library and cost_json(advice.other_library),
-    }

@@ -1,8 +1,6 @@
-"""A ledger and its remedies as a table for people, and as JSON for programs."""
+"""A ledger and its remedies as a table."""
 
 from collections import Counter
-from dataclasses import asdict, fields
-from typing import Any
 
 from rich.console import Group, RenderableType
 from rich.text import Text
@@ -10,25 +8,15 @@ from rich.text import Text
 from fftatlas.advice.remedies import Remedy
 from fftatlas.ledger.footprint import Ledger, LedgerRow
 from fftatlas.ledger.front_ends import FRONT_ENDS
-from fftatlas.report.costs import cost_json
-from fftatlas.report.parts import add_row, based, new_table, time_text, work_text
+from fftatlas.report.parts import add_row, based, new_table, size_text, sizes_table, time_text, work_text
 from fftatlas.units import format_bytes, format_shape
 
 
-def _size(count: int | None) -> str:
-    return "unknown" if count is None else format_bytes(count)
-
-
 def _rows(ledger: Ledger) -> RenderableType:
-    table = new_table("", "size", "basis")
-    table.columns[1].justify = "right"
-    for in_peak, total in (
-        (True, LedgerRow("peak", ledger.peak_bytes, ledger.basis)),
-        (False, LedgerRow("in all", ledger.needed_bytes, ledger.needed_basis)),
-    ):
-        for row in [*(row for row in ledger.rows if row.in_peak == in_peak), total]:
-            add_row(table, row.name, _size(row.bytes), row.basis or "", style="bold" * (row is total))
-    return table
+    peak = LedgerRow("peak", ledger.peak_bytes, ledger.basis)
+    in_all = LedgerRow("in all", ledger.needed_bytes, ledger.needed_basis)
+    inside, outside = ([row for row in ledger.rows if row.in_peak == in_peak] for in_peak in (True, False))
+    return sizes_table([*inside, peak], [*outside, in_all])
 
 
 def _local_plans(ledger: Ledger) -> RenderableType:
@@ -63,10 +51,10 @@ def _changes(ledger: Ledger, remedies: list[Remedy]) -> list[RenderableType]:
     for _, change, after in [*unchanged, *remedies]:
         total, basis = (after.needed_bytes, after.needed_basis) if is_whole else (after.peak_bytes, after.basis)
         areas, time = (
-            based(_size(after.plan_bytes), after.plan_basis),
+            based(size_text(after.plan_bytes), after.plan_basis),
             based(time_text(after.seconds), after.time_basis),
         )
-        add_row(table, change, areas, based(_size(total), basis), time)
+        add_row(table, change, areas, based(size_text(total), basis), time)
     newly_fits = not ledger.fits and all(remedy.ledger.fits for remedy in remedies)
     return [Text("\nEach of these fits:" if newly_fits else "\nEach of these takes less:"), table]
 
@@ -86,20 +74,3 @@ def ledger_view(ledger: Ledger, remedies: list[Remedy], largest: dict[str, int])
         parts += [_rows(ledger), Text()]
     parts += [Text(_verdict(ledger), style="bold"), *(Text(f"Note: {note}.") for note in ledger.notes)]
     return Group(*parts, *_changes(ledger, remedies))
-
-
-def _figures(ledger: Ledger) -> dict[str, Any]:
-    run = ledger.run
-    return {field.name: getattr(ledger, field.name) for field in fields(ledger) if field.name != "run"} | {
-        "rows": [row._asdict() for row in ledger.rows],
-        "transforms": [asdict(t) for t in run.entries],
-        "front_end": run.front_end,
-        "shared": run.shared,
-        "gpus": run.gpus,
-        "plans": [cost_json(cost) for cost in ledger.plans],
-    }
-
-
-def ledger_json(ledger: Ledger, remedies: list[Remedy], largest: dict[str, int]) -> dict[str, Any]:
-    changes = [remedy._asdict() | {"ledger": _figures(remedy.ledger)} for remedy in remedies]
-    return _figures(ledger) | {"largest": largest, "remedies": changes}

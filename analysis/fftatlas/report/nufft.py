@@ -1,26 +1,19 @@
-"""Advice on a non-uniform FFT as tables for people, and as JSON for programs."""
-
-from typing import Any
+"""Advice on a non-uniform FFT as tables."""
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from fftatlas.advice.nufft import NufftAdvice
+from fftatlas.ledger.footprint import LedgerRow
 from fftatlas.ledger.nufft import NufftPlan
-from fftatlas.report.costs import cost_json
-from fftatlas.report.parts import add_row, based, new_table, time_text
-from fftatlas.units import format_bytes, format_shape
+from fftatlas.report.parts import add_row, based, new_table, size_text, sizes_table, time_text
+from fftatlas.units import format_shape
 
 
 def _holdings(plan: NufftPlan) -> RenderableType:
     if not plan.rows:
         return Text(f"{plan.fft.status.capitalize()}: {plan.fft.reason}.", style="bold")
-    table = new_table("", "size", "basis")
-    table.columns[1].justify = "right"
-    for row in plan.rows:
-        add_row(table, row.name, format_bytes(row.bytes or 0), row.basis or "")
-    add_row(table, "the plan", format_bytes(plan.plan_bytes or 0), plan.basis or "", style="bold")
-    return table
+    return sizes_table([*plan.rows, LedgerRow("the plan", plan.plan_bytes, plan.basis)])
 
 
 def _choices(advice: NufftAdvice) -> list[RenderableType]:
@@ -29,7 +22,7 @@ def _choices(advice: NufftAdvice) -> list[RenderableType]:
     table = new_table("modes", "upsampfac", "kernel", "fine grid", "plan", "FFT time")
     for plan in (each for each in (advice.asked, *advice.cheaper) if each.rows):
         choice = format_shape(plan.modes), f"{plan.upsampfac:g}", str(plan.kernel_width), format_shape(plan.fine_grid)
-        size, time = format_bytes(plan.plan_bytes or 0), time_text(plan.fft.seconds)
+        size, time = size_text(plan.plan_bytes), time_text(plan.fft.seconds)
         add_row(table, *choice, based(size, plan.basis), based(time, plan.fft.time_basis))
     return [Text("As asked, then the cheaper plans:" if advice.asked.rows else "Each of these runs:"), table]
 
@@ -45,12 +38,3 @@ def nufft_view(advice: NufftAdvice) -> RenderableType:
         *_choices(advice),
         *(Text(f"Note: {note}.") for note in advice.notes),
     )
-
-
-def _figures(plan: NufftPlan) -> dict[str, Any]:
-    rows = [{"name": row.name, "bytes": row.bytes, "basis": row.basis} for row in plan.rows]
-    return vars(plan) | {"fft": cost_json(plan.fft), "rows": rows, "plan_bytes": plan.plan_bytes, "basis": plan.basis}
-
-
-def nufft_json(advice: NufftAdvice) -> dict[str, Any]:
-    return {"asked": _figures(advice.asked), "cheaper": list(map(_figures, advice.cheaper)), "notes": advice.notes}

@@ -1,11 +1,10 @@
 """The tables and phrases that reports are made of."""
 
-from typing import Any
-
 from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from fftatlas.ledger.footprint import LedgerRow
 from fftatlas.sources.accuracy import TimeAccuracy, WorkAccuracy
 from fftatlas.sources.cost import Cost
 from fftatlas.units import format_bytes, format_seconds
@@ -22,10 +21,22 @@ def add_row(table: Table, *cells: str, style: str = "") -> None:
     table.add_row(*map(Text, cells), style=style)  # Text, so that brackets in a name are not markup.
 
 
+def sizes_table(*sections: list[LedgerRow]) -> Table:
+    """Each section ends with its total."""
+    table = new_table("", "size", "basis")
+    table.columns[1].justify = "right"
+    for rows in sections:
+        for row in rows:
+            add_row(table, row.name, size_text(row.bytes), row.basis or "", style="bold" * (row is rows[-1]))
+    return table
+
+
+def size_text(count: int | None) -> str:
+    return "unknown" if count is None else format_bytes(count)
+
+
 def work_text(cost: Cost) -> str:
-    if cost.work_bytes is None:
-        return "unknown"
-    return "free" if cost.is_free else format_bytes(cost.work_bytes)
+    return "free" if cost.is_free else size_text(cost.work_bytes)
 
 
 def time_text(seconds: float | None) -> str:
@@ -44,10 +55,3 @@ def time_error(accuracy: TimeAccuracy) -> str:
     return (
         f"median error {accuracy.median:.1%}, 95th percentile {accuracy.p95:.1%}, on {accuracy.shapes} held-out shapes"
     )
-
-
-def plain(value: Any) -> Any:
-    """Named tuples as objects, at any depth."""
-    if isinstance(value, WorkAccuracy | TimeAccuracy):
-        return value._asdict()
-    return {key: plain(item) for key, item in value.items()} if isinstance(value, dict) else value

@@ -1,12 +1,9 @@
-"""Targets as a list for people, and as JSON for programs."""
-
-from dataclasses import asdict
-from typing import Any
+"""Targets as a list."""
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from fftatlas.report.parts import add_row, new_table, plain, time_error, work_error
+from fftatlas.report.parts import add_row, new_table, time_error, work_error
 from fftatlas.sources.cards import CARDS
 from fftatlas.sources.lookup import TargetInfo
 from fftatlas.units import format_bytes
@@ -18,30 +15,18 @@ def targets_view(infos: list[TargetInfo]) -> RenderableType:
         manifest, setup, table = info.manifest, info.manifest.setup, new_table("", "")
         rows = sum(summary["rows"] for summary in manifest.experiments.values())
         quick = ", quick" if any(summary["quick"] for summary in manifest.experiments.values()) else ""
+        where = "shipped" if info.shipped else info.folder
         add_row(
-            table,
-            "card",
-            f"{setup.card}, {format_bytes(setup.memory_bytes)}, {setup.runtime or setup.architecture}",
+            table, "card", f"{setup.card}, {format_bytes(setup.memory_bytes)}, {setup.runtime or setup.architecture}"
         )
-        add_row(
-            table,
-            "evidence",
-            f"{rows:,} cases {manifest.basis} on {manifest.date}{quick}; {'shipped' if info.shipped else info.folder}",
-        )
+        add_row(table, "evidence", f"{rows:,} cases {manifest.basis} on {manifest.date}{quick}; {where}")
         for name, work in info.work_accuracy.items():
             add_row(table, f"work area, {name}", work_error(work))
         if manifest.basis == "planned":
             add_row(table, "time", "unknown: the library planned with no card")
         for name in ("smooth and large", "small or rough") if manifest.basis == "measured" else ():
-            add_row(
-                table,
-                f"time, {name}",
-                time_error(info.time_accuracy[name]) if name in info.time_accuracy else "unknown",
-            )
+            tested = info.time_accuracy.get(name)
+            add_row(table, f"time, {name}", time_error(tested) if tested else "unknown")
         parts += [Text(info.name, style="bold"), table, Text()]
     parts.append(Text(f"Known by name even with no survey: {', '.join(card.name for card in CARDS)}."))
     return Group(*parts, Text("`local` asks the card in this machine, and `fftatlas survey` adds it to this list."))
-
-
-def targets_json(infos: list[TargetInfo]) -> list[dict[str, Any]]:
-    return [plain(asdict(info)) | {"folder": str(info.folder)} for info in infos]
