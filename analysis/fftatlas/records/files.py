@@ -1,10 +1,18 @@
-"""Where files live, and how one is replaced safely."""
+"""Where files live, how one is replaced safely, and Parquet with checksums."""
+
+from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from fftatlas.errors import DataError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 SHIPPED_ROOT = _PACKAGE if (_PACKAGE / "notebooks").is_dir() else _PACKAGE.parents[1]
@@ -56,3 +64,25 @@ def damaged(
 ) -> DataError:
     cause = f"{type(error).__name__}: {' '.join(str(error).split())[:120]}"
     return DataError(f"{path} is damaged ({cause}); {remedy}")
+
+
+def write_table(path: Path, table: pa.Table, **options: Any) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, compression="zstd", write_page_checksum=True, **options)
+    write_atomically(path, sink.getvalue().to_pybytes())
+
+
+@contextmanager
+def open_table(path: Path) -> Iterator[pa.Table]:
+    """Whatever the block fails to understand in the table is reported as damage."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            yield file.read()
+    except (OSError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
+        raise damaged(path, error) from error

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fftatlas.parsing import DTYPES
-from fftatlas.records.files import damaged, write_atomically
+from fftatlas.records.files import open_table, write_table
 from fftatlas.transform import KINDS, Transform
 
 if TYPE_CHECKING:
@@ -92,36 +92,22 @@ def table_path(folder: Path, experiment: str) -> Path:
 
 def write_rows(path: Path, rows: Iterable[Row]) -> None:
     import pyarrow as pa
-    import pyarrow.parquet as pq
 
     schema = _schema()
     columns = list(zip(*map(flatten, rows), strict=True)) or [()] * len(schema)
-    sink = pa.BufferOutputStream()
-    pq.write_table(
+    numbers = ("shape.list.element", "plan_seconds", "samples_seconds.list.element")
+    write_table(
+        path,
         pa.table(dict(zip(schema.names, columns, strict=True)), schema=schema),
-        sink,
-        compression="zstd",
         use_dictionary=["sweep", "request", "dtype", "kind", "status", "reason"],
-        column_encoding={
-            "shape.list.element": "BYTE_STREAM_SPLIT",
-            "plan_seconds": "BYTE_STREAM_SPLIT",
-            "samples_seconds.list.element": "BYTE_STREAM_SPLIT",
-        },
-        write_page_checksum=True,
+        column_encoding=dict.fromkeys(numbers, "BYTE_STREAM_SPLIT"),
     )
-    write_atomically(path, sink.getvalue().to_pybytes())
 
 
 def read_rows(path: Path) -> list[Row]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        with pq.ParquetFile(path, page_checksum_verification=True) as file:
-            table = file.read().select(_schema().names).cast(_schema())
-        return [unflatten(values) for values in zip(*table.to_pydict().values(), strict=True)]
-    except (OSError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
-        raise damaged(path, error) from error
+    with open_table(path) as table:
+        columns = table.select(_schema().names).cast(_schema()).to_pydict().values()
+        return [unflatten(values) for values in zip(*columns, strict=True)]
 
 
 def to_frame(rows: list[Row]) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fftatlas.records.catalog import SHIPPED_DATA, name_of
-from fftatlas.records.files import damaged, user_data, write_atomically
+from fftatlas.records.files import open_table, user_data, write_table
 from fftatlas.records.manifest import FORMAT_VERSION, check_format
 
 Record = dict[str, Any]
@@ -34,26 +34,17 @@ def find_studies(name: str) -> dict[str, Path]:
 
 def write_study(path: Path, study: Study) -> None:
     import pyarrow as pa
-    import pyarrow.parquet as pq
 
     names = dict.fromkeys(name for record in study.records for name in record)
-    table = pa.table({name: [record.get(name) for record in study.records] for name in names})
+    columns = {name: [record.get(name) for record in study.records] for name in names}
     metadata = {"fftatlas": json.dumps(study.provenance | {"format_version": FORMAT_VERSION})}
-    sink = pa.BufferOutputStream()
-    pq.write_table(table.replace_schema_metadata(metadata), sink, compression="zstd", write_page_checksum=True)
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, sink.getvalue().to_pybytes())
+    write_table(path, pa.table(columns, metadata=metadata))
     path.parents[3].touch()  # The folder of surveys, so that running programs read the studies again.
 
 
 def read_study(path: Path) -> Study:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        with pq.ParquetFile(path, page_checksum_verification=True) as file:
-            provenance = json.loads(file.schema_arrow.metadata[b"fftatlas"])
-            check_format(path, provenance["format_version"])
-            return Study(file.read().to_pylist(), provenance)
-    except (OSError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
-        raise damaged(path, error) from error
+    with open_table(path) as table:
+        provenance = json.loads(table.schema.metadata[b"fftatlas"])
+        check_format(path, provenance["format_version"])
+        return Study(table.to_pylist(), provenance)

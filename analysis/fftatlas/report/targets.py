@@ -16,9 +16,8 @@ def targets_view(infos: list[TargetInfo]) -> RenderableType:
         rows = sum(summary["rows"] for summary in manifest.experiments.values())
         quick = ", quick" if any(summary["quick"] for summary in manifest.experiments.values()) else ""
         where = "shipped" if info.shipped else info.folder
-        add_row(
-            table, "card", f"{setup.card}, {format_bytes(setup.memory_bytes)}, {setup.runtime or setup.architecture}"
-        )
+        platform = setup.runtime or setup.architecture
+        add_row(table, "card", f"{setup.card}, {format_bytes(setup.memory_bytes)}, {platform}")
         add_row(table, "evidence", f"{rows:,} cases {manifest.basis} on {manifest.date}{quick}; {where}")
         for name, work in info.work_accuracy.items():
             add_row(table, f"work area, {name}", work_error(work))

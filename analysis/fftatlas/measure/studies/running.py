@@ -66,6 +66,5 @@ def run_study(name: str, settings: StudySettings, measure: Callable[[int], list[
     study = Study(measure(settings.device), provenance)
     folder = folder_for(setup, settings.root)
     write_study(study_path(folder, name), study)
-    settings.root.touch()  # Tells running programs to read the targets again.
     target = name_of(folder)
     return _frame(study, target if target in (each.name for each in list_targets()) else f"local:{settings.device}")
