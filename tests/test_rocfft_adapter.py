@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 import fftatlas as fa
 from fftatlas.layout import layout_of
+from fftatlas.libraries.limits import rocfft_refusal
 from fftatlas.libraries.rocfft import data_layout
-from fftatlas.libraries.rocfft_limits import rocfft_refusal
 from fftatlas.measure import Settings, Survey
 from strategies import transforms
 from toy_library import TINY, Toy

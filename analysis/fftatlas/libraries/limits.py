@@ -1,4 +1,4 @@
-"""What neither cuFFT nor rocFFT can plan, worded for the `library` that was asked."""
+"""What neither cuFFT nor rocFFT can plan, worded for the `library` that was asked. rocFFT has no other limits."""
 
 from fftatlas.layout import Layout
 from fftatlas.transform import Transform
@@ -21,3 +21,7 @@ def halving_refusal(library: str, transform: Transform, layout: Layout) -> str |
     if transform.inplace and layout.style == "interleaved":
         return "an in-place real transform needs its halved axis to be contiguous; run it out of place"
     return None
+
+
+def rocfft_refusal(transform: Transform, layout: Layout) -> str | None:
+    return kind_or_rank_refusal("rocFFT", transform, layout) or halving_refusal("rocFFT", transform, layout)

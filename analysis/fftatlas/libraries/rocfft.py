@@ -16,9 +16,9 @@ from fftatlas.errors import NoGpuError
 from fftatlas.layout import Layout
 from fftatlas.libraries.cufft import loop_offsets
 from fftatlas.libraries.hip import HipDevice
+from fftatlas.libraries.limits import rocfft_refusal
 from fftatlas.libraries.protocol import Buffer, RefusedError
-from fftatlas.libraries.rocfft_limits import rocfft_refusal
-from fftatlas.records.manifest import NO_CARD, Setup
+from fftatlas.records.manifest import Setup
 from fftatlas.transform import Transform
 
 # The enumerations of rocfft.h.
@@ -134,18 +134,7 @@ class Rocfft:
     def describe(self) -> Setup:
         version = ctypes.create_string_buffer(256)
         _check(self._api.rocfft_get_version_string(version, c_size_t(len(version))))
-        card = self.device.properties
-        return Setup(
-            card=card.name.decode(),
-            multiprocessors=card.multiprocessors,
-            memory_bytes=card.memory_bytes,
-            l2_bytes=card.l2_bytes,
-            architecture=card.architecture.decode().partition(":")[0],
-            driver=NO_CARD if self.device.is_double else None,
-            runtime=f"rocm-{self.device.runtime_version()}",
-            library="rocfft",
-            library_version=".".join(version.value.decode().split(".")[:3]),  # A commit may follow.
-        )
+        return self.device.describe("rocfft", ".".join(version.value.decode().split(".")[:3]))  # A commit may follow.
 
     def refusal(self, transform: Transform, layout: Layout) -> str | None:
         return rocfft_refusal(transform, layout)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from fftatlas.layout import Layout, explain
 from fftatlas.libraries.cufft_limits import cufft_refusal
-from fftatlas.libraries.rocfft_limits import rocfft_refusal
+from fftatlas.libraries.limits import rocfft_refusal
 from fftatlas.libraries.vkfft_limits import explain_vkfft, vkfft_refusal
 from fftatlas.sources.accuracy import WorkPredictor
 from fftatlas.sources.cost import Cost, weakest_basis
@@ -49,18 +49,8 @@ class Rules:
 
 _RULES = {
     "cufft": Rules(cufft_refusal),
-    "rocfft": Rules(
-        rocfft_refusal,
-        RocfftWorkModel,
-        most_too_low=0.01,
-        cupy_plans_both_placements=True,
-    ),
-    "vkfft": Rules(
-        vkfft_refusal,
-        VkfftWorkModel,
-        VkfftTimeModel,
-        explain_vkfft,
-    ),
+    "rocfft": Rules(rocfft_refusal, RocfftWorkModel, most_too_low=0.01, cupy_plans_both_placements=True),
+    "vkfft": Rules(vkfft_refusal, VkfftWorkModel, VkfftTimeModel, explain_vkfft),
 }
 
 
