@@ -42,7 +42,7 @@ def test_it_is_frozen_and_replace_checks_again():
 
 @given(SMALL)
 def test_out_of_place_sizes_are_numpys(t):
-    t = t.out_of_place()
+    t = replace(t, inplace=False)
     real_space = np.ones(t.shape, t.dtype if t.kind != "c2r" else np.zeros(1, t.dtype).real.dtype)
     forward = np.fft.fftn if t.kind == "c2c" else np.fft.rfftn
     spectrum = forward(real_space, axes=t.axes if t.order == "C" else t.axes[::-1])

@@ -82,9 +82,6 @@ class Transform:
         vars(made).update(shape=shape, dtype=dtype, axes=axes, kind=kind, inplace=inplace, order=order)
         return made
 
-    def out_of_place(self) -> Transform:
-        return Transform.trusted(self.shape, self.dtype, self.axes, self.kind, False, self.order)
-
     def reshaped(self, shape: tuple[int, ...]) -> Transform:
         """The same transform of another array of as many axes."""
         return Transform.trusted(shape, self.dtype, self.axes, self.kind, self.inplace, self.order)

@@ -57,23 +57,27 @@ def time_class(layout: Layout, array_bytes: int, model: TimeModel) -> str:
     return f"{_size_class(layout, array_bytes, model)}, batch outermost"
 
 
+def work_verdict(status: str, predicted: int | None, true_status: str, measured: int | None) -> str:
+    """`right` within 1 % or 1 MiB, or if both refuse; else `high`, or `low`, as is a refused plan said to run."""
+    if predicted is None:
+        return "right" if status == true_status else "high"
+    if measured is None:
+        return "low"
+    if abs(predicted - measured) <= max(MIB, measured / 100):
+        return "right"
+    return "high" if predicted > measured else "low"
+
+
 def work_accuracy(model: WorkPredictor, rows: Iterable[Row]) -> dict[str, WorkAccuracy]:
-    signs: dict[str, list[int]] = defaultdict(list)
+    verdicts: dict[str, list[str]] = defaultdict(list)
     for row in rows:
         if row.case.sweep in ("held-out work", "held-out") and row.status in ("ok", "refused"):
             layout = layout_of(row.case.transform)
-            predicted, measured = model.predict(layout, row.case.transform.inplace), row.work_bytes
-            if predicted.bytes is None:
-                sign = 0 if predicted.status == row.status else 1
-            elif measured is None:
-                sign = -1
-            else:
-                excess = predicted.bytes - measured
-                sign = 0 if abs(excess) <= max(MIB, measured / 100) else 1 if excess > 0 else -1
-            signs[work_class(layout)].append(sign)
+            said = model.predict(layout, row.case.transform.inplace)
+            verdicts[work_class(layout)].append(work_verdict(said.status, said.bytes, row.status, row.work_bytes))
     return {
-        name: WorkAccuracy(len(found), found.count(0) / len(found), found.count(-1) / len(found))
-        for name, found in sorted(signs.items())
+        name: WorkAccuracy(len(found), found.count("right") / len(found), found.count("low") / len(found))
+        for name, found in sorted(verdicts.items())
     }
 
 

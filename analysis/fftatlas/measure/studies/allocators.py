@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol
 
@@ -54,7 +55,7 @@ class Cupy:
         function = partial(getattr(cupyx.scipy.fft, name), overwrite_x=True) if t.inplace else getattr(cupy.fft, name)
         before = pool.used_bytes()
         with Watch():
-            x = cupy.zeros(t.out_of_place().input_shape, t.dtype, order=t.order)
+            x = cupy.zeros(replace(t, inplace=False).input_shape, t.dtype, order=t.order)
             function(x, s=lengths, axes=axes)
         cupy.cuda.Device().synchronize()
         return int(max(seen) - before)

@@ -8,8 +8,8 @@ import pandas as pd
 from fftatlas.advice.nufft import advise_nufft
 from fftatlas.layout import layout_of
 from fftatlas.ledger.footprint import footprint
+from fftatlas.sources.accuracy import work_verdict
 from fftatlas.transform import COMPLEX_DTYPE, Transform
-from fftatlas.units import MIB
 
 
 def transform_of(row: Any) -> Transform:
@@ -66,21 +66,14 @@ def nufft_against_plans(nufft: pd.DataFrame) -> pd.DataFrame:
 
 
 def xt_against_rule(gpus: pd.DataFrame) -> pd.DataFrame:
-    """A row a plan: the fullest card's work area as `measured` and as `predicted`, and a `verdict` on the latter.
-
-    It is `right` within 1 % or 1 MiB, or if both refuse; `low` includes a plan that is said to run and is refused.
-    """
+    """A row a plan: the fullest card's work area as `measured` and as `predicted`, and a `verdict` on the latter."""
     results = []
     for row in gpus[gpus["status"] != "out_of_memory"].itertuples():
         t = transform_of(row)
         layout, ledger = layout_of(t), footprint(t, gpus.attrs["on"], front_end="raw", gpus=row.gpus)
         measured, predicted = max(row.work_bytes) if row.status == "ok" else None, ledger.plan_bytes
-        if predicted is None:
-            verdict = "right" if ledger.status == row.status else "unknown" if ledger.status == "unknown" else "high"
-        elif measured is None or abs(predicted - measured) > max(MIB, measured / 100):
-            verdict = "high" if measured is not None and predicted > measured else "low"
-        else:
-            verdict = "right"
+        is_known = ledger.status != "unknown"
+        verdict = work_verdict(ledger.status, predicted, row.status, measured) if is_known else "unknown"
         split = "a batch" if layout.batch > 1 else f"one {len(layout.lengths)}-D transform"
         results.append((row.part, t, split, row.gpus, t.array_bytes / row.gpus, measured, predicted, verdict))
     columns = ["part", "transform", "split", "gpus", "share_bytes", "measured", "predicted", "verdict"]
