@@ -1,14 +1,20 @@
-"""The guide's recipes, and the ledger beside what CuPy really holds, on a card."""
+"""The guide's recipes, and the ledger beside what the front ends really hold, on a card."""
 
+import importlib.util
 import shutil
 import subprocess
 import sys
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import fftatlas as fa
+from fftatlas.measure.studies import front_ends
+from fftatlas.measure.studies.findings import ledger_against_peaks
+from fftatlas.measure.studies.running import in_fresh_processes
 
 pytestmark = pytest.mark.gpu
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -44,3 +50,15 @@ def test_the_ledger_knows_what_cupys_cache_holds(shared, count):
     cupy.fft.config.get_plan_cache().clear()
     ledger = fa.footprint(plans, front_end="cupy", shared=shared)
     assert ledger.peak_bytes == pytest.approx(max(seen) - before, rel=0.02)
+
+
+@pytest.mark.parametrize("name", ["cupy", "jax"])
+def test_the_study_reads_each_calls_own_peak(name):
+    """JAX's peak cannot be reset, so there a call's could be an earlier one's."""
+    if not importlib.util.find_spec(name):
+        pytest.skip(f"needs {name}")
+    rows = pd.DataFrame(in_fresh_processes([partial(front_ends._peaks, name, 0, 8, "test")]))
+    rows.attrs["on"] = "local"
+    compared = ledger_against_peaks(rows)
+    assert len(compared) == 8, rows.to_string()
+    assert compared["ratio"].between(0.98, 1.02).all(), compared.to_string()

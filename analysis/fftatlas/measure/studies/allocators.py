@@ -105,30 +105,19 @@ class Jax:
 
         jax.config.update("jax_enable_x64", True)
         jax.config.update("jax_cuda_visible_devices", str(device))
-        self._jax, self._jit, self._used = jax, jit, False
+        self._jax, self._jit = jax, jit
         self._ballast = [jax.numpy.zeros(1).block_until_ready()]
         self.version: str = jax.__version__
 
     def _stat(self, name: str) -> int:
         return int(self._jax.devices()[0].memory_stats()[name])
 
-    def _add_ballast(self) -> bool:
-        """Whether it went on top, rather than into a hole."""
-        self._ballast.append(self._jax.numpy.zeros(_BALLAST_BYTES, "uint8").block_until_ready())
-        addresses = [block.unsafe_buffer_pointer() for block in self._ballast]
-        return bool(addresses[-1] == max(addresses))
-
     def peak_bytes(self, t: Transform, inverse: bool = False) -> int:
-        """JAX's peak cannot be reset, so ballast first raises the floor to where this call must set a new one.
-
-        It also fills the holes that earlier calls left, since the allocator may hand out a hole whole and count it all.
-        """
+        """JAX's peak cannot be reset, so ballast first raises the floor to where this call must set a new one."""
         numpy = self._jax.numpy
         self._jax.clear_caches()  # Compiled programs keep their plans.
-        level = not self._used
-        while not level or self._stat("bytes_in_use") + t.array_bytes < self._stat("peak_bytes_in_use"):
-            level = self._add_ballast()
-        self._used = True
+        while self._stat("bytes_in_use") + t.array_bytes < self._stat("peak_bytes_in_use"):
+            self._ballast.append(numpy.zeros(_BALLAST_BYTES, "uint8").block_until_ready())
         before = self._stat("bytes_in_use")
         name, axes, lengths = call_of(t, inverse)
         function = partial(getattr(numpy.fft, name), s=lengths, axes=axes)
