@@ -57,7 +57,8 @@ def test_versions_match_by_whole_parts_and_the_vendors_newest_wins(toolkits, on,
     "on", ["x", "x10", "x1/cufft-1", "x1/cuda-12", "x1/rocfft", "x1/12", "", "*", "../x1", "local:a"]
 )
 def test_no_other_survey_answers_for_an_unknown_one(toolkits, on):
-    with pytest.raises(fa.InputError, match=r"no survey of .*x1/cufft-12\.10\.0"):
+    known = r"x1/cufft-12\.10\.0" if on.startswith("x1/") else ", x1, "
+    with pytest.raises(fa.InputError, match=f"no survey of .*{known}"):
         fa.cost(T, on)
 
 

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from importlib import metadata
 
 import pytest
 
@@ -69,6 +70,11 @@ def test_a_refusal_is_an_answer_with_a_remedy(command):
 
 def test_next_cheap_len_prints_only_the_number(command):
     assert command("next-cheap-len 701 --rank 2 --on h200") == (0, "729\n", "")
+    assert command("next-cheap-len 2^20 --on h200").out == f"{fa.next_cheap_len(2**20, 'h200')}\n"
+
+
+def test_the_version_is_the_installed_one(command):
+    assert command("--version") == (0, f"fftatlas {metadata.version('fftatlas')}\n", "")
 
 
 def test_targets_lists_each_survey_with_its_error(command, shipped):
@@ -91,12 +97,16 @@ def test_no_arguments_prints_help(command):
         ("cost 100000^4 --on h200", r"more than 2\^44 .*; ask about"),
         ("cost 8x8 --axes 1,-1 --on h200", "repeats axis 1; name each axis once"),
         ("cost 8x8 --axes 2 --on h200", "axis 2 of a 2-D shape; use -2 to 1"),
+        ("cost 512 512 --axes 0 1 --on h200", "not one shape; write .* --axes 1,2"),
+        ("advise 512^3 --equal 1 2 --on h200", "not one shape; write .* with commas"),
+        ("fit 512^3 --front-end raw --on h100 --on h200", "one target; give --on once"),
+        ("next-cheap-len 701^2 --on h200", "one side.*; say .* --rank"),
         ("cost 8x8 --dtype int8 --on h200", "unknown dtype 'int8'; use one of .*complex64"),
         ("cost 8x8 --kind r2c --dtype complex64 --on h200", "not complex64; use float32"),
-        ("cost 8x8 --on h20", "no survey of 'h20'; use one of .*h200/"),
+        ("cost 8x8 --on h20", "no survey of 'h20'; use one of .*h200, "),
         ("cost 8x8 --on h200/cuda-9", "no survey of .*; use one of .*h200/"),
-        ("cost 8x8", "no GPU .*; set .*--on.*h200/"),
-        ("advise 8x8 --on local:1", "no GPU .*; set .*--on.*h200/"),
+        ("cost 8x8", "no GPU .*; set .*--on.*h200, "),
+        ("advise 8x8 --on local:1", "no GPU .*; set .*--on.*h200, "),
         ("cost 8x8 --on h200 --data no-such-folder", "not a folder; give"),
         ("cost 8x8 --dtpe float32", "No such option.*; see --help"),
         ("cost", "Missing argument.*; see --help"),

@@ -151,6 +151,13 @@ def test_other_arrays_however_they_are_given(arrays):
     assert more.peak_bytes - bare.peak_bytes == 8 * MIB
 
 
+def test_more_memory_than_the_card_has_is_remarked_on():
+    small, large = (fa.footprint(fa.Transform((n,) * 3), "h100", front_end="raw", memory="1TiB") for n in (64, 2048))
+    assert small.fits
+    assert large.fits
+    assert ["not this card's own" in " ".join(ledger.notes) for ledger in (small, large)] == [False, True]
+
+
 def test_fits_is_unknown_where_the_context_is(toy):
     ledger = fa.footprint(fa.Transform((4, 16), axes=1), "toy", front_end="raw")
     assert (ledger.status, ledger.fits, ledger.needed_bytes) == ("ok", None, None)
@@ -208,6 +215,9 @@ def test_max_batch_keeps_the_work_area_under_a_cap():
         ({"shared": "yes"}, "True or False"),
         ({"memory": "lots"}, "lots"),
         ({"arrays": ((4, 4), "text")}, "dtype"),
+        ({"arrays": (600, 768, 768)}, "no dtype"),
+        ({"arrays": {"field": (768, 768)}}, "no dtype"),
+        ({"shared": np.ones(2)}, "True or False"),
         ({"arrays": [1] * 10**6}, "limit"),
         ({"transforms": []}, "Transform"),
         ({"transforms": [fa.Transform(8)] * 10**6}, "256"),

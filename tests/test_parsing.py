@@ -114,7 +114,7 @@ def test_axes_spellings(written):
         (-4, "use -3 to 2"),
         ("1.5", "whole number"),
         ("last", "whole number"),
-        pytest.param("0" + " " * 300 + "7", "axis 7", id="far apart"),
+        pytest.param("0" + " " * 300 + "7", "200 characters", id="far apart"),
     ],
 )
 def test_bad_axes(written, cause):
@@ -147,7 +147,15 @@ def test_an_unknown_dtype_lists_the_known(written):
 
 @pytest.mark.parametrize(
     ("written", "count"),
-    [("40GiB", 40 * GIB), ("1.5 tb", 1_500_000_000_000), ("4.1GB", 4_100_000_000), ("512", 512), (8e9, 8 * 10**9)],
+    [
+        ("40GiB", 40 * GIB),
+        ("40\N{NO-BREAK SPACE}GiB", 40 * GIB),
+        ("1.5 tb", 1_500_000_000_000),
+        ("4.1GB", 4_100_000_000),
+        ("512", 512),
+        (8e9, 8 * 10**9),
+        (0.8 * GIB, 858_993_459),
+    ],
 )
 def test_memory_sizes(written, count):
     assert parse_bytes(written) == count

@@ -15,6 +15,7 @@ from fftatlas.errors import AtlasError, InputError, NoGpuError
 from fftatlas.ledger.footprint import Accountant, make_run
 from fftatlas.ledger.run_file import RunFile
 from fftatlas.ledger.sizing import largest_side
+from fftatlas.parsing import parse_shape, quoted
 from fftatlas.report.as_json import members, to_json
 from fftatlas.report.costs import advice_view, cost_view
 from fftatlas.report.ledgers import ledger_view
@@ -51,11 +52,28 @@ def _use_data(folder: Path | None) -> None:
         os.environ["FFTATLAS_DATA"] = str(folder)
 
 
+def _shape(words: list[str]) -> str:
+    """A shape may be typed with spaces, so a word that strays from an option would pass for one more side."""
+    text = " ".join(words)
+    if text not in " ".join(sys.argv):
+        raise InputError(f"the words {quoted(words)} are not one shape; write an option's list with commas: --axes 1,2")
+    return text
+
+
 def _show(view: RenderableType, answer: object, as_json: bool) -> None:
     if as_json:
         print(to_json(answer))
     else:
         Console(width=None if sys.stdout.isatty() else 160).print(view)
+
+
+@app.callback(invoke_without_command=True)
+def _version(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    if version:
+        from importlib import metadata
+
+        print("fftatlas", metadata.version("fftatlas"))
+        raise typer.Exit
 
 
 @app.command()
@@ -72,7 +90,7 @@ def cost(
 ) -> None:
     """The work area and time of one transform."""
     _use_data(data)
-    answer = fftatlas.cost(fftatlas.Transform(" ".join(shape), dtype, axes, kind, inplace, order), on)
+    answer = fftatlas.cost(fftatlas.Transform(_shape(shape), dtype, axes, kind, inplace, order), on)
     _show(cost_view(answer), answer, as_json)
 
 
@@ -99,7 +117,7 @@ def advise(
     """Nearby sizes, cheapest first."""
     _use_data(data)
     advice = fftatlas.advise(
-        fftatlas.Transform(" ".join(shape), dtype, axes, kind, inplace, order),
+        fftatlas.Transform(_shape(shape), dtype, axes, kind, inplace, order),
         on,
         equal=equal,
         fixed=fixed,
@@ -114,7 +132,7 @@ def advise(
 
 @app.command()
 def next_cheap_len(
-    length: Annotated[int, typer.Argument(help="The least side that will do.")],
+    length: Annotated[str, typer.Argument(help="The least side that will do: 701, 1e6 or 2^20.")],
     dtype: Dtype = None,
     rank: Annotated[int, typer.Option(help="How many equal sides: 1, 2 or 3.")] = 1,
     kind: Kind = "c2c",
@@ -124,7 +142,10 @@ def next_cheap_len(
 ) -> None:
     """Print only the cheapest side, for scripts."""
     _use_data(data)
-    print(fftatlas.next_cheap_len(length, on, dtype=dtype, rank=rank, kind=kind, inplace=inplace))
+    side, *others = parse_shape(length)
+    if others:
+        raise InputError(f"give one side, not {quoted(length)}; say how many are equal with --rank, or use advise")
+    print(fftatlas.next_cheap_len(side, on, dtype=dtype, rank=rank, kind=kind, inplace=inplace))
 
 
 @app.command()
@@ -139,7 +160,7 @@ def fit(
     kind: Kind = "c2c",
     inplace: Inplace = False,
     order: Order = "C",
-    on: Annotated[str | None, typer.Option(help="card[/toolkit], or local[:N]. Default: the file's, or local.")] = None,
+    on: Annotated[list[str] | None, typer.Option(help="One target. Default: the file's, or local.")] = None,
     shared: Annotated[bool | None, typer.Option("--shared/--private", help="One work area for all plans.")] = None,
     arrays: Annotated[list[str] | None, typer.Option(help="Other memory that you hold, such as 1.5GiB.")] = None,
     memory: Annotated[str | None, typer.Option(help="What the process may take. Default: the whole card.")] = None,
@@ -148,11 +169,13 @@ def fit(
     data: Data = None,
     as_json: Json = False,
 ) -> None:
-    """What holds the memory, whether it fits, and what to change."""
+    """What holds the memory, and how to make it fit."""
     _use_data(data)
-    text, largest = " ".join(shape), {}
-    options = {"on": on, "front_end": front_end, "shared": shared, "memory": memory, "max_work": max_work, "gpus": gpus}
-    settings = {name: value for name, value in options.items() if value is not None}
+    text, largest = _shape(shape), {}
+    if on and on[1:]:
+        raise InputError("a ledger is for one target; give --on once, and run fit again for each other")
+    options = {"front_end": front_end, "shared": shared, "memory": memory, "max_work": max_work, "gpus": gpus}
+    settings = {name: value for name, value in (options | {"on": on[0] if on else None}).items() if value is not None}
     if text.lower().endswith(".toml") or os.path.exists(text) or re.search(r"[/\\]", text):  # noqa: PTH110
         if (dtype, axes, kind, inplace, order, arrays) != (None, None, "c2c", False, "C", None):
             raise InputError("a file gives its own plans and arrays; put dtype, axes, kind and the like in it")
@@ -184,10 +207,10 @@ def nufft(
     data: Data = None,
     as_json: Json = False,
 ) -> None:
-    """What a cuFINUFFT plan holds, and cheaper modes and upsampling factors."""
+    """What a cuFINUFFT plan holds, and cheaper plans."""
     _use_data(data)
     options: dict[str, Any] = {"eps": eps, "upsampfac": upsampfac, "n_trans": n_trans, "points": points}
-    advice = fftatlas.advise_nufft(" ".join(modes), on, dtype=dtype, max_growth=max_growth, **options)
+    advice = fftatlas.advise_nufft(_shape(modes), on, dtype=dtype, max_growth=max_growth, **options)
     _show(nufft_view(advice), advice, as_json)
 
 
@@ -256,6 +279,6 @@ def main() -> None:
     except Exception as error:
         if not hasattr(error, "format_message"):  # Typer's usage errors have no public base class.
             raise
-        message = f"{error.format_message().rstrip('.')}; see --help"
+        message = f"{error.format_message().rstrip('.?')}; see --help"
     print("fftatlas:", " ".join(message.splitlines()), file=sys.stderr)
     sys.exit(2)

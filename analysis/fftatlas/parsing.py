@@ -12,9 +12,9 @@ from fftatlas.errors import InputError
 
 MAX_DIMENSIONS = 8
 MAX_ELEMENTS = 2**44
+MAX_TEXT = 200
 DTYPES = ("float16", "float32", "float64", "complex32", "complex64", "complex128")
 
-_MAX_TEXT = 200
 _SHAPE_HINT = "write it like 600x768x768, (600, 768, 768) or 512^3"
 _BYTE_UNITS = {"": 1, "b": 1} | {
     f"{prefix}{suffix}": base ** (power + 1)
@@ -29,6 +29,13 @@ def quoted(value: object) -> str:
         return " ".join(reprlib.repr(value).split())
     except ValueError:  # Python will not print an integer of thousands of digits.
         return "a huge number"
+
+
+def short(value: Any, what: str) -> Any:
+    """The value, unless it is text too long to be worth parsing."""
+    if isinstance(value, str) and len(value) > MAX_TEXT:
+        raise InputError(f"{what} is over {MAX_TEXT} characters long, the limit; pass the value alone")
+    return value
 
 
 def whole_number(value: Any, what: str) -> int:
@@ -71,9 +78,7 @@ def _items(value: Any) -> list[Any]:
 
 
 def _sides_in_text(text: str) -> list[Any]:
-    if len(text) > _MAX_TEXT:
-        raise InputError(f"the shape is over {_MAX_TEXT} characters long; {_SHAPE_HINT}")
-    body = text.strip().lower().replace("**", "^").replace("²", "^2").replace("³", "^3")
+    body = short(text, "the shape").strip().lower().replace("**", "^").replace("²", "^2").replace("³", "^3")
     body = re.sub(r"\s*\^\s*", "^", body.strip("()[] ").rstrip(", "))
     terms = re.split(r"\s*[x×*]\s*" if re.search("[x×*]", body) else r"\s*,\s*|\s+", body)
     sides: list[Any] = []
@@ -103,7 +108,7 @@ def parse_shape(shape: Any) -> tuple[int, ...]:
 
 def parse_axes(axes: Any, ndim: int, what: str = "axes") -> tuple[int, ...]:
     """Distinct axes counted from zero, in the order given."""
-    items = re.findall(r"[^\s,()\[\]]+", axes) if isinstance(axes, str) else _items(axes)
+    items = re.findall(r"[^\s,()\[\]]+", short(axes, what)) if isinstance(axes, str) else _items(axes)
     found: list[int] = []
     for item in items:
         axis = whole_number(item, f"each of {what}")
@@ -117,7 +122,7 @@ def parse_axes(axes: Any, ndim: int, what: str = "axes") -> tuple[int, ...]:
 
 def parse_dtype(dtype: Any) -> str:
     """The name of a floating-point dtype, from anything that NumPy takes, or a PyTorch dtype."""
-    name = str(dtype).strip().lower().rpartition(".")[2]
+    name = str(short(dtype, "dtype")).strip().lower().rpartition(".")[2]
     if name not in DTYPES:
         import numpy as np
 
@@ -130,13 +135,13 @@ def parse_dtype(dtype: Any) -> str:
 
 def parse_bytes(size: Any, least: int = 1) -> int:
     """A number of bytes, or text such as `40GiB` or `1.5 TB`."""
-    match = (
-        re.fullmatch(r"(\d{1,20}(?:\.\d{1,20})?) *([a-z]*)", size.strip().lower()) if isinstance(size, str) else None
-    )
-    if match and match[2] in _BYTE_UNITS:
+    if isinstance(size, str):
+        match = re.fullmatch(r"(\d{1,20}(?:\.\d{1,20})?)\s*([a-z]*)", size.strip().lower())
+        if not (match and match[2] in _BYTE_UNITS):
+            raise InputError(f"cannot read the memory size {quoted(size)}; write it like 40GiB or 80GB")
         count = round(float(match[1]) * _BYTE_UNITS[match[2]])
-    elif isinstance(size, str):
-        raise InputError(f"cannot read the memory size {quoted(size)}; write it like 40GiB or 80GB")
+    elif isinstance(size, float) and 1024 < size < math.inf:  # A share of a card. A small one, as 1.5, lacks its unit.
+        count = round(size)
     else:
         count = whole_number(size, "a memory size in bytes")
     if not least <= count <= MAX_ELEMENTS:

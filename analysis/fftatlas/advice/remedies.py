@@ -1,5 +1,6 @@
 """Changes that make a run fit, or take less."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -116,11 +117,14 @@ class _Search:
         """Ever smaller, with the transformed sides 7-smooth and about in proportion, from where the array fits."""
         old = self._main.shape
         longest = max(old[axis] for axis in self._axes)
-        for side in reversed(smooth_between(1, longest)):
-            scaled = {axis: previous_smooth(max(1, old[axis] * side // longest)) for axis in self._axes}
-            new = tuple(scaled.get(axis, length) for axis, length in enumerate(old))
-            if self._run.resized(old, new).least_bytes <= self._before.memory_bytes:
-                yield new
+
+        def scaled(side: int) -> tuple[int, ...]:
+            new = {axis: previous_smooth(max(1, old[axis] * side // longest)) for axis in self._axes}
+            return tuple(new.get(axis, length) for axis, length in enumerate(old))
+
+        sides, memory = smooth_between(1, longest), self._before.memory_bytes
+        end = bisect_right(sides, memory, key=lambda side: self._run.resized(old, scaled(side)).least_bytes)
+        return map(scaled, reversed(sides[:end]))
 
     def _resizings(self, verb: str, shapes: Iterable[tuple[int, ...]]) -> Iterator[tuple[str, Run]]:
         return ((f"{verb} to {format_shape(new)}", self._run.resized(self._main.shape, new)) for new in shapes)

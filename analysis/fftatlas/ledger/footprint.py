@@ -151,6 +151,8 @@ class Accountant:
                 f"by default JAX takes only {format_bytes(allowed)}; "
                 "raise XLA_PYTHON_CLIENT_MEM_FRACTION, and give that much as memory",
             )
+        if ledger.fits and known > card_bytes:
+            ledger.notes += (f"it fits the memory given, but not this card's own {format_bytes(card_bytes)}",)
         if run.max_work_bytes is not None and trace.plan_bytes > run.max_work_bytes:
             ledger.fits = False
             ledger.notes += (f"the work areas are over the cap of {format_bytes(run.max_work_bytes)}",)

@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from fftatlas.errors import InputError
-from fftatlas.parsing import parse_bytes, parse_shape, quoted
+from fftatlas.parsing import parse_bytes, parse_shape, quoted, short
 from fftatlas.transform import Transform
+from fftatlas.units import MIB
 
 MAX_ENTRIES = 256
 MAX_GPUS = 2**16
@@ -32,7 +33,7 @@ class Array(NamedTuple):
 def element_bytes(dtype: Any) -> int:
     import numpy as np
 
-    name = str(dtype).strip().lower().removeprefix("torch.")
+    name = str(short(dtype, "dtype")).strip().lower().removeprefix("torch.")
     if name in ("complex32", "bfloat16"):
         return 4 if name == "complex32" else 2
     try:
@@ -66,11 +67,18 @@ def _is_shape_and_dtype(value: Any) -> bool:
     return not (is_size or _is_array(second) or isinstance(second, tuple | list))
 
 
+def _is_bare_shape(value: Any) -> bool:
+    """Rather than a tuple of sizes in bytes, which nobody counts when they are all so small."""
+    return isinstance(value, tuple) and bool(value) and all(isinstance(n, Integral) and int(n) < MIB for n in value)
+
+
 def _array(name: str, value: Any) -> Array:
     if _is_array(value):
         value = tuple(value.shape), value.dtype
     if _is_shape_and_dtype(value):
         return Array(name, parse_shape(value[0]), element_bytes(value[1]))
+    if _is_bare_shape(value):
+        raise InputError(f"the array {quoted(value)} has no dtype; give (shape, dtype), or a size such as '1.5GiB'")
     return Array(name, (), parse_bytes(value, least=0))
 
 
@@ -78,7 +86,7 @@ def parse_arrays(arrays: Any) -> tuple[Array, ...]:
     """One, a list or a dict by name; each a size, an array, or a `(shape, dtype)` pair."""
     if arrays is None:
         return ()
-    if _is_shape_and_dtype(arrays) or not isinstance(arrays, Mapping | list | tuple):
+    if _is_shape_and_dtype(arrays) or _is_bare_shape(arrays) or not isinstance(arrays, Mapping | list | tuple):
         arrays = {"other arrays": arrays}
     if len(arrays) > MAX_ENTRIES:
         raise InputError(f"there are over {MAX_ENTRIES} arrays, the limit; give the total size of the small ones")

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from fftatlas.errors import InputError
-from fftatlas.parsing import quoted
+from fftatlas.parsing import quoted, short
 from fftatlas.records.files import SHIPPED_ROOT, user_data
 from fftatlas.records.manifest import MANIFEST, Manifest, Setup, read_manifest
 
@@ -81,12 +81,13 @@ def _has_toolkit(setup: Setup, toolkit: str) -> bool:
     return all(a == b for a, b in zip(version_of(asked[2] or ""), version_of(version), strict=False))
 
 
-def target_names() -> str:
-    return ", ".join(target.name for target in list_targets())
+def target_names(targets: list[Target] | None = None) -> str:
+    """For an error message: these targets, or by default every surveyed card."""
+    return ", ".join([t.name for t in targets] if targets else dict.fromkeys(t.card for t in list_targets()))
 
 
 def split_on(on: str) -> tuple[str, str]:
-    card, _, toolkit = on.lower().partition("/")
+    card, _, toolkit = short(on, "`on`").lower().partition("/")
     return card.strip(), toolkit.strip()
 
 
@@ -103,5 +104,6 @@ def match_targets(on: str) -> list[Target]:
     """What `card[/toolkit]` names, best first."""
     card, toolkit = split_on(on)
     if not (targets := with_toolkit(surveys_of(card), toolkit)):
-        raise InputError(f"no survey of {quoted(on)}; use one of {target_names()}, or run `fftatlas survey` on it")
+        known = target_names(surveys_of(card))
+        raise InputError(f"no survey of {quoted(on)}; use one of {known}, or run `fftatlas survey` on it")
     return targets
