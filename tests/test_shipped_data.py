@@ -55,8 +55,8 @@ def test_times_of_small_arrays_or_any_sides(model):
 
 
 def test_advice_is_near_the_best_and_never_much_worse_than_next_fast_len(cufft, model):
-    if model.times_from:
-        pytest.skip("a sampled survey times no requests for advice")
+    if cufft.name == "h100/cufft-11.3.3":
+        pytest.skip("this survey timed no requests for advice")
     errors = advice_errors(Recorded(cufft, model))
     assert len(errors) >= 30
     assert errors["over_best"].mean() <= 1.03

@@ -39,7 +39,6 @@ if TYPE_CHECKING:
 _BYTES_A_PLANNER = 1024 * MIB
 _CASES_A_PLANNER = 40
 _ROUGH_SAMPLE = 61
-_SAMPLED_VALIDATION_STEP = 2
 _SETTLED = ("ok", "refused", "hung")
 """Other outcomes may come of the moment, so a later run tries them again."""
 _MOST_PLANNERS = 15
@@ -94,7 +93,8 @@ class Survey:
         planned = self.sweeps.held_out_work(self.scope) if self.has_work_areas else []
         timed = self.sweeps.held_out_times(self.scope) if self.settings.timing else []
         if self.settings.sample:
-            timed = [case for case in timed if not case.request][::_SAMPLED_VALIDATION_STEP]
+            spared = set([case for case in timed if not case.request][1::2])
+            timed = [case for case in timed if case not in spared]
         return self._run("validation", planned, timed)
 
     def source(self) -> Recorded:
