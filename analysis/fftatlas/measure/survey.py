@@ -22,7 +22,7 @@ from fftatlas.measure.sampled_times import SampledTimes, nearest_fully_timed
 from fftatlas.measure.scope import Scope
 from fftatlas.measure.settings import Settings
 from fftatlas.measure.sweeps import sweeps_for
-from fftatlas.measure.workers import Opener, measure_cases, measure_in_turns
+from fftatlas.measure.workers import Opener, kernel_cache, measure_cases, measure_in_turns
 from fftatlas.records.catalog import SHIPPED_DATA, Target, folder_for, list_targets, name_of
 from fftatlas.records.journal import Journal, open_journal
 from fftatlas.records.manifest import MANIFEST, METHOD_VERSION, Manifest, read_manifest, write_manifest
@@ -189,7 +189,8 @@ class Survey:
             *rough[::_ROUGH_SAMPLE],
             *(case for case in planned if case.sweep != "limit" and not _is_tabulated_rough(case)),
         ]
-        compiled = self.scope.tabulated_lengths() if table_path(self.folder, "work_areas").exists() else []
+        is_warm = table_path(self.folder, "work_areas").exists() and kernel_cache().exists()  # Not on a new node.
+        compiled = self.scope.tabulated_lengths() if is_warm else []
         cases = [*pooled, *(_with_new_kernels(timed, set(compiled)) if self.has_work_areas else ())]
         rows = measure_cases(cases, self._opener, False, self._planners(len(cases)), list(for_one))
         wanted = set(planned)

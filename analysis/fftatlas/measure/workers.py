@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 from functools import partial
 from itertools import groupby
 from multiprocessing.connection import Connection, wait
+from pathlib import Path
 from typing import NamedTuple
 
 from fftatlas.errors import AtlasError
@@ -40,12 +41,16 @@ class _Step(NamedTuple):
     """It frees all that it holds before its last answer."""
 
 
+def kernel_cache() -> Path:
+    """The driver's cache, through which planners and the timer share compiled kernels."""
+    return Path(os.environ.get("CUDA_CACHE_PATH", user_cache() / "kernels"))
+
+
 def _serve(connection: Connection, opener: Opener, processes: int) -> None:
     """Send None when ready, then a row for each case; or an error's text, and stop."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
-    # Planners and the timer share compiled kernels through the driver's cache, which must hold them all.
-    os.environ.setdefault("CUDA_CACHE_PATH", str(user_cache() / "kernels"))
-    os.environ.setdefault("CUDA_CACHE_MAXSIZE", str(2**32 - 1))
+    os.environ["CUDA_CACHE_PATH"] = str(kernel_cache())
+    os.environ.setdefault("CUDA_CACHE_MAXSIZE", str(2**32 - 1))  # So that it holds them all.
     os.environ.setdefault("ROCFFT_RTC_CACHE_PATH", str(user_cache() / "rocfft-kernels.db"))
     try:
         library = opener()
