@@ -1,5 +1,8 @@
 """A survey whose disk fills up, at each kind of write."""
 
+import subprocess
+import sys
+
 import pytest
 
 import fftatlas as fa
@@ -31,3 +34,15 @@ def test_nothing_that_was_written_is_lost_and_the_survey_resumes(user_data, monk
     )
     assert len(Survey(Settings(), Toy, TINY).work_areas()) == len(work_cases(TINY))
     assert len(asked) == len(work_cases(TINY)) - written
+
+
+def test_the_command_says_so_in_one_line_when_the_executed_notebook_does_not_fit(user_data):
+    child = subprocess.run(
+        [sys.executable, "-B", "-m", "fftatlas", "survey", "--library", "scipy", "--quick"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert child.returncode == 2
+    assert child.stderr.splitlines()[-1].startswith("fftatlas: cannot write in ")
