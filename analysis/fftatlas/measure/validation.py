@@ -21,20 +21,11 @@ def _held_out(source: Recorded) -> list[Row]:
 
 def held_out_frame(source: Recorded) -> pd.DataFrame:
     """A row a timed shape: its class, and its measured and predicted seconds."""
-    model = source.model.time
-    results = (
-        [
-            (
-                str(row.case.transform),
-                time_class(layout, row.case.transform.array_bytes, model),
-                measured,
-                predicted,
-            )
-            for row, layout, measured, predicted in held_out_times(model, _held_out(source))
-        ]
-        if model
-        else []
-    )
+    results = []
+    if model := source.model.time:
+        for row, layout, measured, predicted in held_out_times(model, _held_out(source)):
+            t = row.case.transform
+            results.append((str(t), time_class(layout, t.array_bytes, model), measured, predicted))
     return pd.DataFrame(results, columns=["transform", "shapes", "measured", "predicted"])
 
 

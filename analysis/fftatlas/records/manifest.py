@@ -1,7 +1,5 @@
 """manifest.json: on what, and how, a survey was made."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
@@ -51,25 +49,15 @@ class Manifest:
     commit: str | None
     experiments: dict[str, dict[str, Any]]
     """For each finished table: its `rows`, the `seconds` spent on it, and whether it is `quick`."""
-    copy_bytes_per_second: float | None = None
+    copy_bytes_per_second: float | int | None = None
     basis: str = "measured"
     method_version: int = METHOD_VERSION
     format_version: int = FORMAT_VERSION
 
 
-_JSON_TYPES = {
-    "str": str,
-    "int": int,
-    "float": (int, float),
-    "None": type(None),
-    "dict": dict,
-    "Setup": Setup,
-}
-
-
 def _check_types(record: Setup | Manifest) -> None:
     for field in fields(record):
-        allowed: Any = tuple(_JSON_TYPES[name.partition("[")[0]] for name in str(field.type).split(" | "))
+        allowed: Any = dict if field.name == "experiments" else field.type
         if not isinstance(getattr(record, field.name), allowed):
             raise TypeError(f"{field.name} has the wrong type")
 

@@ -1,10 +1,13 @@
-"""Making one call in a front end, and reading its peak from that front end's own allocator."""
+"""Making one call in a front end, and reading its peak from that front end's own allocator.
+
+`peak_bytes` is the most that the allocator held during the call, input included, with no plan cached before it.
+`reserved_bytes` is what it has taken from the card, in use or not.
+"""
 
 import os
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, Protocol
+from typing import Any
 
 from fftatlas.transform import Transform
 
@@ -16,16 +19,6 @@ def call_of(t: Transform, inverse: bool = False) -> tuple[str, tuple[int, ...], 
     axes = t.axes if t.order == "C" else t.axes[::-1]
     name = {"c2c": "ifftn" if inverse else "fftn", "r2c": "rfftn", "c2r": "irfftn"}[t.kind]
     return name, axes, [t.shape[axis] for axis in axes] if t.kind == "c2r" else None
-
-
-class FrontEnd(Protocol):
-    version: str
-
-    def peak_bytes(self, t: Transform, inverse: bool = False) -> int:
-        """The most that the allocator held during the call, input included, with no plan cached before it."""
-
-    def reserved_bytes(self) -> int:
-        """What the allocator has taken from the card, in use or not."""
 
 
 class Cupy:
@@ -129,9 +122,8 @@ class Jax:
         return self._stat("bytes_limit")  # All of it is taken at the start.
 
 
-def open_front_end(name: str, device: int = 0, limit_bytes: int | None = None) -> FrontEnd:
+def open_front_end(name: str, device: int, limit_bytes: int | None) -> Cupy | Torch | Jax:
     """Once a process: `limit_bytes` caps the allocator."""
-    if name == "jax-jit":
-        return Jax(device, limit_bytes, jit=True)
-    classes: dict[str, Callable[[int, int | None], FrontEnd]] = {"cupy": Cupy, "torch": Torch, "jax": Jax}
-    return classes[name](device, limit_bytes)
+    if name.startswith("jax"):
+        return Jax(device, limit_bytes, jit=name == "jax-jit")
+    return Cupy(device, limit_bytes) if name == "cupy" else Torch(device, limit_bytes)
