@@ -25,6 +25,11 @@ def _log(field: str, title: str, **scale: Any) -> dict[str, Any]:
     }
 
 
+def _points(data: pd.DataFrame, *channels: Any, size: int = 24) -> Any:
+    """With every column in the tooltip."""
+    return alt.Chart(data, **_SIZE).mark_circle(size=size, opacity=0.85).encode(*channels, tooltip=list(data))
+
+
 def _area_colour() -> alt.Color:
     scale = alt.Scale(domain=["no work area", "work area", "area unknown"], range=[FREE, COSTLY, OTHER])
     return alt.Color(
@@ -47,15 +52,11 @@ def work_by_length(rows: pd.DataFrame, sweep: str = "strided", precision: str = 
     )
     data = data.sort_values("factors")  # Smooth lengths are the fewest, so they are drawn last, on top.
     colours = alt.Scale(domain=["primes to 7", "primes to 127", "a larger prime"], range=[FREE, OTHER, COSTLY])
-    return (
-        alt.Chart(data, **_SIZE)
-        .mark_circle(size=22, opacity=0.85)
-        .encode(
-            alt.X("length:Q", title=f"Length of a {sweep} axis, {precision} precision", scale=alt.Scale(nice=False)),
-            alt.Y("arrays:Q", title="Work area, in arrays, as the library asked"),
-            alt.Color("factors:N", scale=colours, legend=_LEGEND),
-            tooltip=["length", "arrays"],
-        )
+    return _points(
+        data,
+        alt.X("length:Q", title=f"Length of a {sweep} axis, {precision} precision", scale=alt.Scale(nice=False)),
+        alt.Y("arrays:Q", title="Work area, in arrays, as the library asked"),
+        alt.Color("factors:N", scale=colours, legend=_LEGEND),
     )
 
 
@@ -67,15 +68,11 @@ def time_by_length(rows: pd.DataFrame, sweep: str = "contiguous", precision: str
         ms_per_gib=(1e3 * 2**30 * chosen["seconds"] / chosen["array_bytes"]).round(3),
         work_arrays=chosen["work_bytes"] / chosen["array_bytes"],
     )
-    return (
-        alt.Chart(_with_area(data), **_SIZE)
-        .mark_circle(size=25)
-        .encode(
-            alt.X(**_log("length", f"Length ({sweep}, {precision} precision)")),
-            alt.Y("ms_per_gib:Q", title="ms a GiB (measured)"),
-            _area_colour(),
-            tooltip=["length", "ms_per_gib"],
-        )
+    return _points(
+        _with_area(data),
+        alt.X(**_log("length", f"Length ({sweep}, {precision} precision)")),
+        alt.Y("ms_per_gib:Q", title="ms a GiB (measured)"),
+        _area_colour(),
     )
 
 
@@ -98,18 +95,11 @@ def cost_by_side(costs: pd.DataFrame, y_title: str, labelled: tuple[int, ...] = 
 def predicted_against_measured(held_out: pd.DataFrame) -> Any:
     """The frame of `held_out_frame`: the model's error at each held-out shape."""
     data = held_out.assign(ms=1e3 * held_out["measured"], ratio=held_out["predicted"] / held_out["measured"])
-    return (
-        alt.Chart(data[["transform", "shapes", "ms", "ratio"]].round(4), **_SIZE)
-        .mark_circle(size=20)
-        .encode(
-            alt.X(**_log("ms", "Measured time, ms"), axis=alt.Axis(values=[0.01, 0.1, 1, 10, 100])),
-            alt.Y(
-                **_log("ratio", "Modelled over measured"),
-                axis=alt.Axis(values=[0.25, 0.5, 0.8, 1, 1.25, 2, 4]),
-            ),
-            alt.Color("shapes:N", scale=alt.Scale(range=[COSTLY, OTHER, FREE]), legend=_LEGEND),
-            tooltip=["transform", "ms", "ratio"],
-        )
+    return _points(
+        data[["transform", "shapes", "ms", "ratio"]].round(4),
+        alt.X(**_log("ms", "Measured time, ms"), axis=alt.Axis(values=[0.01, 0.1, 1, 10, 100])),
+        alt.Y(**_log("ratio", "Modelled over measured"), axis=alt.Axis(values=[0.25, 0.5, 0.8, 1, 1.25, 2, 4])),
+        alt.Color("shapes:N", scale=alt.Scale(range=[COSTLY, OTHER, FREE]), legend=_LEGEND),
     )
 
 
@@ -128,31 +118,24 @@ def ledger_errors(compared: pd.DataFrame) -> Any:
     """The frame of `ledger_against_peaks`: the ledger's error at each call."""
     data = compared.assign(mib=compared["measured"] / 2**20, error=100 * (compared["ratio"] - 1)).round(2)
     reach = max(2.0, data["error"].abs().max())
-    return (
-        alt.Chart(data[["front_end", "transform", "mib", "error"]], **_SIZE)
-        .mark_circle(size=24)
-        .encode(
-            alt.X(**_log("mib", "Measured peak, MiB")),
-            alt.Y("error:Q", title="The ledger's error, %", scale=alt.Scale(domain=[-reach, reach])),
-            alt.Color("front_end:N", legend=alt.Legend(orient="top", title=None)),
-            tooltip=["front_end", "transform", "mib", "error"],
-        )
+    return _points(
+        data[["front_end", "transform", "mib", "error"]],
+        alt.X(**_log("mib", "Measured peak, MiB")),
+        alt.Y("error:Q", title="The ledger's error, %", scale=alt.Scale(domain=[-reach, reach])),
+        alt.Color("front_end:N", legend=alt.Legend(orient="top", title=None)),
     )
 
 
 def minimal_slowdown(compared: pd.DataFrame) -> Any:
     """The frame of `minimal_against_default`: the time that the policy costs on squares."""
     squares = compared[[len(sides) == 2 and sides[0] == sides[1] for sides in compared["lengths"]]]
-    data = squares.assign(side=squares["lengths"].str[0], saved=(squares["saved_bytes"] / squares["array_bytes"]))
-    return (
-        alt.Chart(data[["side", "dtype", "slowdown", "saved"]].dropna().round(2), **_SIZE)
-        .mark_circle(size=70, opacity=0.85)
-        .encode(
-            alt.X(**_log("side", "Side of the square"), axis=alt.Axis(values=[500, 720, 1000, 1500, 2000, 3000])),
-            alt.Y("slowdown:Q", title="Time, over the default policy's"),
-            alt.Color("dtype:N", scale=alt.Scale(range=[COSTLY, FREE]), legend=_LEGEND),
-            tooltip=["side", "dtype", "slowdown", alt.Tooltip("saved:Q", title="arrays saved")],
-        )
+    data = squares.assign(side=squares["lengths"].str[0], arrays_saved=squares["saved_bytes"] / squares["array_bytes"])
+    return _points(
+        data[["side", "dtype", "slowdown", "arrays_saved"]].dropna().round(2),
+        alt.X(**_log("side", "Side of the square"), axis=alt.Axis(values=[500, 720, 1000, 1500, 2000, 3000])),
+        alt.Y("slowdown:Q", title="Time, over the default policy's"),
+        alt.Color("dtype:N", scale=alt.Scale(range=[COSTLY, FREE]), legend=_LEGEND),
+        size=70,
     )
 
 
@@ -218,13 +201,9 @@ def work_by_share(compared: pd.DataFrame) -> Any:
     large = compared.query("share_bytes >= 2**22 and gpus in (2, 4, 8)").dropna(subset="measured")
     data = large.assign(mib=large["share_bytes"] / 2**20, shares=large["measured"] / large["share_bytes"])
     data = data.assign(transform=data["transform"].map(str), split=data["split"].str.replace(r" .-D", "", regex=True))
-    return (
-        alt.Chart(data[["transform", "split", "gpus", "mib", "shares"]].round(2), **_SIZE)
-        .mark_circle(size=24)
-        .encode(
-            alt.X(**_log("mib", "A card's share of the array, MiB"), axis=alt.Axis(values=[10, 100, 1e3, 1e4, 1e5])),
-            alt.Y("shares:Q", title="Its work area, in shares"),
-            alt.Color("split:N", scale=alt.Scale(range=[FREE, COSTLY]), legend=_LEGEND),
-            tooltip=["transform", "gpus", "mib", "shares"],
-        )
+    return _points(
+        data[["transform", "split", "gpus", "mib", "shares"]].round(2),
+        alt.X(**_log("mib", "A card's share of the array, MiB"), axis=alt.Axis(values=[10, 100, 1e3, 1e4, 1e5])),
+        alt.Y("shares:Q", title="Its work area, in shares"),
+        alt.Color("split:N", scale=alt.Scale(range=[FREE, COSTLY]), legend=_LEGEND),
     )
