@@ -5,6 +5,7 @@ from itertools import product
 from typing import NamedTuple
 
 import fftatlas as fa
+from fftatlas.lengths import smooth_between
 from fftatlas.measure import shapes
 from fftatlas.units import GIB
 from guide.surveys import CARDS
@@ -30,6 +31,11 @@ CASES = [Case(*each) for each in product(PRECISIONS, KINDS, LONGEST)]
 def equal_sides(side: int, case: Case, inplace: bool = False) -> fa.Transform:
     """With the batch that a survey uses, so that the answer is a measured one where there is one."""
     return shapes.equal_sides(side, case.rank, case.precision, case.kind, inplace)
+
+
+def costs_by_side(on: str, case: Case, inplace: bool = False, largest_prime: int = 7) -> dict[int, fa.Cost]:
+    sides = smooth_between(SHORTEST, LONGEST[case.rank], largest_prime)
+    return {side: fa.cost(equal_sides(side, case, inplace), on) for side in sides}
 
 
 def ms_a_gib(cost: fa.Cost) -> float | None:

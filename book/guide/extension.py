@@ -10,6 +10,7 @@ import vl_convert
 from sphinx.application import Sphinx
 
 from guide import picker, rocfft, sizes, surveys, toolkits, vkfft
+from guide.cases import CASES
 
 
 def _own_ipython_profile(app: Sphinx) -> None:
@@ -40,14 +41,10 @@ def _write_assets(app: Sphinx, error: Exception | None) -> None:
     scoped = f"(() => {{{bundle}\n}})();"  # Its top-level names clash with Sphinx's.
     Path(app.outdir, "_static", "vega.js").write_text(scoped, encoding="utf-8")
     picker.write_tables(Path(app.outdir))
-    for targets, csv_frame in (
-        (surveys.TARGETS, sizes.csv_frame),
-        (surveys.ROCFFT_TARGETS, rocfft.csv_frame),
-        (surveys.VKFFT_TARGETS, vkfft.csv_frame),
-    ):
-        for target in targets:
-            path = Path(app.outdir, sizes.csv_path(target))
-            csv_frame(target).to_csv(path, index=False, float_format="%.4g")
+    for target in surveys.SHIPPED:
+        cases = {"rocfft": rocfft.CASES, "vkfft": vkfft.CASES}.get(target.manifest.setup.library, CASES)
+        frame = sizes.csv_frame(target, cases)
+        frame.to_csv(Path(app.outdir, sizes.csv_path(target)), index=False, float_format="%.4g")
     for step in toolkits.STEPS.values():
         toolkits.changes(step).to_csv(Path(app.outdir, toolkits.changes_path(step)), index=False)
 

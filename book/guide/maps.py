@@ -3,9 +3,8 @@
 from typing import Any
 
 import fftatlas as fa
-from fftatlas.lengths import smooth_between
 from guide import words
-from guide.cases import KINDS, LONGEST, PRECISIONS, RANKS, SHORTEST, Case, equal_sides, file_name, ms_a_gib
+from guide.cases import KINDS, PRECISIONS, RANKS, Case, costs_by_side, file_name, ms_a_gib
 from guide.page import Html, choose, tag
 from guide.surveys import TOOLKITS
 
@@ -32,7 +31,7 @@ def _tile(cost: fa.Cost, fast: float) -> dict[str, object]:
 
 def tiles(target: fa.TargetInfo, case: Case) -> dict[str, Any]:
     """With the key and the caption. Where a survey has no times, a tile shows its work area instead."""
-    costs = [fa.cost(equal_sides(side, case), target.name) for side in smooth_between(SHORTEST, LONGEST[case.rank])]
+    costs = costs_by_side(target.name, case).values()
     if rates := sorted(filter(None, map(ms_a_gib, costs))):
         fast = rates[len(rates) // 10]  # Not the least: small squares and cubes can run several axes in one kernel.
         steps = [f"to {fast * step:.2f}" for step in _SLOWDOWNS] + ["slower"]

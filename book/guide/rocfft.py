@@ -8,21 +8,19 @@ import pandas as pd
 
 import fftatlas as fa
 from fftatlas import charts
-from fftatlas.lengths import smooth_between
-from fftatlas.measure.rocfft_sweeps import LONGEST_SIDE
-from fftatlas.measure.shapes import equal_sides
 from fftatlas.sources.lookup import source_for
 from fftatlas.sources.recorded import Recorded
 from fftatlas.sources.rocfft_kernels import Kernels
 from fftatlas.sources.rocfft_work import RocfftWorkModel
 from fftatlas.units import GIB
-from guide import words
-from guide.cases import KINDS, RANKS, SHORTEST
+from guide import sizes, words
+from guide.cases import KINDS, RANKS, Case, costs_by_side
 from guide.page import Html, chart, choose, join, table, tag
-from guide.surveys import ROCFFT_TARGETS, cost, rows
+from guide.surveys import ROCFFT_TARGETS, cost
 
 EXAMPLE = "mi325x"
 PRECISIONS = {name: name for name in ("double", "single", "half")}
+CASES = [Case(*each) for each in product(PRECISIONS, KINDS, RANKS.values())]
 PLACEMENTS = {"out of place": False, "in place": True}
 _BY_NAME = {target.name: target for target in ROCFFT_TARGETS}
 _EDGES = (0.01, 1.01, 1.5, 2.5)
@@ -36,17 +34,13 @@ def kernels(on: str = EXAMPLE, precision: str = "double") -> Kernels:
     return source.model.work.kernels[precision]
 
 
-def costs(on: str, rank: int, precision: str, kind: str = "c2c", inplace: bool = False) -> dict[int, fa.Cost]:
-    sides = smooth_between(SHORTEST, LONGEST_SIDE[rank])
-    return {side: fa.cost(equal_sides(side, rank, precision, kind, inplace), on) for side in sides}
-
-
 def free_sides(on: str, rank: int, precision: str, kind: str = "c2c") -> list[int]:
-    return [side for side, each in costs(on, rank, precision, kind).items() if each.is_free]
+    return [side for side, each in costs_by_side(on, Case(precision, kind, rank)).items() if each.is_free]
 
 
 def figure(low: int, high: int, labelled: tuple[int, ...]) -> Html:
-    found = {side: each for side, each in costs(EXAMPLE, 2, "double").items() if low <= side <= high}
+    squares = costs_by_side(EXAMPLE, Case("double", "c2c", 2))
+    found = {side: each for side, each in squares.items() if low <= side <= high}
     frame = pd.DataFrame(
         {"side": side, "work_arrays": round(each.work_arrays or 0, 3), "basis": each.work_basis}
         for side, each in found.items()
@@ -57,7 +51,7 @@ def figure(low: int, high: int, labelled: tuple[int, ...]) -> Html:
 
 
 def _size_table(target: fa.TargetInfo, precision: str, kind: str, rank: int, inplace: bool) -> Html:
-    found = costs(target.name, rank, precision, kind, inplace)
+    found = costs_by_side(target.name, Case(precision, kind, rank), inplace)
     bands: list[list[int]] = [[] for _ in _BANDS]
     for side, each in found.items():
         if each.work_arrays is not None:
@@ -111,30 +105,11 @@ def accuracy_table() -> Html:
     return table(["Target", *ROCFFT_TARGETS[0].work_accuracy], body, caption)
 
 
-def _areas(target: fa.TargetInfo) -> pd.Series:
-    frame = rows(target, "work_areas")
-    cases = frame[["sweep", "shape", "axes", "dtype", "kind", "inplace"]].map(str)
-    return frame["work_bytes"].set_axis(pd.MultiIndex.from_frame(cases))
-
-
 def target_table() -> Html:
-    example = _BY_NAME[source_for(EXAMPLE).name]
-    usual, body = _areas(example), []
+    example, body = _BY_NAME[source_for(EXAMPLE).name], []
     for target in ROCFFT_TARGETS:
-        setup, (mine, other) = target.manifest.setup, _areas(target).align(usual, join="inner")
-        same = words.based(words.percent((mine == other).mean()), target.manifest.basis)
+        setup = target.manifest.setup
         card = [setup.architecture, setup.multiprocessors, words.size(setup.memory_bytes)]
-        body.append([target.name, setup.runtime, *card, same])
-    caption = f"The last column is the share of {len(usual):,} surveyed plans with the same area as on {example.name}."
+        body.append([target.name, setup.runtime, *card, sizes.same_areas(example, target)])
+    caption = f"The last column is the share of surveyed plans with {example.name}'s area, within 1 % of the array."
     return table(["Target", "Runtime", "Chip", "Compute units", "Memory", "Same"], body, caption)
-
-
-def csv_frame(target: fa.TargetInfo) -> pd.DataFrame:
-    records = [
-        {"precision": precision, "kind": kind, "rank": rank, "inplace": inplace, "side": side}
-        | {"batch": each.transform.shape[0], "array_bytes": each.transform.array_bytes}
-        | {name: getattr(each, name) for name in ("status", "work_bytes", "work_arrays", "work_basis")}
-        for precision, kind, rank, inplace in product(PRECISIONS, KINDS, RANKS.values(), PLACEMENTS.values())
-        for side, each in costs(target.name, rank, precision, kind, inplace).items()
-    ]
-    return pd.DataFrame(records).astype({"work_bytes": "Int64"})

@@ -18,6 +18,7 @@ from guide.cases import (
     SHORTEST,
     TIMED_CARDS,
     Case,
+    costs_by_side,
     equal_sides,
     file_name,
     ms_a_gib,
@@ -101,14 +102,19 @@ def gain_table() -> Html:
     return choose(gains, Card=TIMED_CARDS)
 
 
+def same_areas(first: fa.TargetInfo, second: fa.TargetInfo) -> Html | str:
+    areas = paired(first, second, "work_areas", "work_bytes")
+    same = words.percent(1 - differs(areas).mean(), 2)
+    return words.based(same, f"of {len(areas):,} {second.manifest.basis}") if len(areas) else words.UNKNOWN
+
+
 def agreement(first: fa.TargetInfo, second: fa.TargetInfo) -> list[Html | str]:
     """Cells for the share of work areas that are the same, and for the second's times over the first's."""
-    areas, times = paired(first, second, "work_areas", "work_bytes"), paired(first, second, "times", "seconds")
-    same = words.percent(1 - differs(areas).mean(), 2)
+    times = paired(first, second, "times", "seconds")
     low, middle, high = (times["seconds_y"] / times["seconds_x"]).quantile([0.05, 0.5, 0.95])
     spread = f"{middle:.2f}× ({low:.2f} to {high:.2f})"
     return [
-        words.based(same, f"of {len(areas):,} {second.manifest.basis}") if len(areas) else words.UNKNOWN,
+        same_areas(first, second),
         words.based(spread, f"of {len(times):,} measured") if len(times) else words.UNKNOWN,
     ]
 
@@ -137,8 +143,7 @@ def csv_path(target: fa.TargetInfo) -> str:
 def csv_frame(target: fa.TargetInfo, cases: Sequence[Case] = CASES) -> pd.DataFrame:
     records = []
     for case, inplace in product(cases, (False, True)):
-        for side in smooth_between(SHORTEST, LONGEST[case.rank], 13):
-            cost = fa.cost(equal_sides(side, case, inplace), target.name)
+        for side, cost in costs_by_side(target.name, case, inplace, 13).items():
             names = ("status", "work_bytes", "work_arrays", "work_basis", "seconds", "time_basis")
             records.append(
                 case._asdict()
