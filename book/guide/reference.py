@@ -1,8 +1,13 @@
-"""The commands and the data format, read from the package and from a shipped survey."""
+"""The commands, the data format and the map of the code, read from the package and from a shipped survey."""
+
+from collections import Counter
+from fnmatch import fnmatch
+from pathlib import Path
 
 import pyarrow.parquet as pq
 import typer
 
+import fftatlas
 from fftatlas.cli import app
 from fftatlas.records.manifest import MANIFEST
 from fftatlas.records.rows import table_path
@@ -25,6 +30,38 @@ COLUMNS = {
     "contended": "Something else was on the card, so the model ignores the samples.",
     "check_error": "The relative error against NumPy, where it was checked.",
 }
+
+PARTS = {
+    "rocFFT": "*rocfft* libraries/hip.py",
+    "VkFFT": "*vkfft* libraries/opencl.py",
+    "Non-uniform FFTs": "*nufft.py",
+    "Several GPUs": "*cufft_xt.py *heffte.py *gpus.py",
+    "One shared work area": "gpu/sharing.py gpu/plans.py gpu/area.py",
+    "SpectralStep": "gpu/*",
+    "The studies, and charts": "*studies* charts.py",
+    "Surveying, and the live card": "measure/* libraries/* *live.py *journal.py *time_fit.py",
+    "The ledger: fit, max_batch, remedies": "ledger/* *remedies.py *ledgers.py",
+    "Cards with no survey": "*unsurveyed.py *cards.py *solprop.py",
+    "The command line": "cli.py report/*",
+    "The core": "*",
+}
+"""A file belongs to the first part with a pattern that matches it."""
+
+
+def lines_by_part() -> Counter[str]:
+    root, lines = Path(fftatlas.__file__).parent, Counter[str]()
+    for path in (*root.rglob("*.py"), *root.rglob("*.cu")):
+        name = path.relative_to(root).as_posix()
+        part = next(part for part, patterns in PARTS.items() if any(fnmatch(name, each) for each in patterns.split()))
+        lines[part] += len(path.read_bytes().splitlines())
+    return lines
+
+
+def parts() -> Html:
+    lines = lines_by_part()
+    body = [[part, tag("code", patterns), f"{lines[part]:,}"] for part, patterns in reversed(PARTS.items())]
+    body[0][1] = "the rest"
+    return table(["Part", "Files", "Lines"], body, "A file counts in the lowest row that it matches.")
 
 
 def commands() -> Html:
