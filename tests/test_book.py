@@ -140,7 +140,7 @@ def built(tmp_path_factory):
     for folder in ("analysis", "book", "examples", "notebooks"):
         shutil.copytree(ROOT / folder, copy / folder)
     shutil.copy(ROOT / "_config.yml", copy)
-    example = match_targets("h200")[0].folder
+    example = match_targets("h200/cufft-12.0.0")[0].folder
     shutil.copytree(ROOT / "data", copy / "data")
     shutil.copytree(example, copy / "data" / "newcard" / example.name)
     contributed = copy / "data" / "newcard" / example.name
@@ -168,7 +168,7 @@ refit(match_targets("newcard")[0])
 
 def test_a_new_card_appears_with_no_edit(built):
     sizes, method = ((built / f"{name}.html").read_text(encoding="utf-8") for name in ("sizes", "method"))
-    assert ">newcard/cuda-13.0</button>" in sizes
+    assert re.search(">newcard/cuda-13.0</(button|option)>", sizes)
     assert "Same work area as h200" in sizes
     assert "&lt;script&gt;alert(1)" in method
     assert "newcard/" in (built / "index.html").read_text(encoding="utf-8")
@@ -191,7 +191,7 @@ def test_csv_holds_the_package_answers(built):
     (path,) = built.glob("tables/h200-cufft-12.0.0.csv")
     for row in pd.read_csv(path).query("kind == 'c2c' and precision == 'double'").iloc[::97].itertuples():
         shape = (row.batch, *[row.side] * row.rank)
-        cost = fa.cost(fa.Transform(shape, axes=range(1, row.rank + 1), inplace=row.inplace), "h200")
+        cost = fa.cost(fa.Transform(shape, axes=range(1, row.rank + 1), inplace=row.inplace), "h200/cufft-12.0.0")
         assert (row.work_bytes, row.time_basis) == (cost.work_bytes, cost.time_basis)
         assert row.seconds == pytest.approx(cost.seconds, rel=1e-3)
 
