@@ -9,10 +9,10 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
-from fftatlas.layout import Layout
+from fftatlas.layout import Layout, layout_of
 from fftatlas.lengths import ROUGH, bluestein_length, next_smooth, roughness
 from fftatlas.libraries.cufft_limits import loop_refusal
 from fftatlas.records.rows import Row
@@ -77,12 +77,16 @@ class WorkModel:
     """Set when held-out shapes showed too many low answers. Then no axis is taken to be free."""
     has_floor: bool = False
     """Before CUDA 13, a plan in one kernel still asks for an element a batch member, or if real for its spectrum."""
+    minds_rough_batch: bool = True
+    """Before CUDA 13.5, a real plan can take an array more if its batch has a prime factor over 127."""
+    keeps_c2r_buffer: bool = True
+    """In CUDA 12.8 to 13.1, Bluestein's algorithm on an outer axis of a c2r does not reuse the last axis's buffer."""
 
     @classmethod
     def fit(cls, rows: Iterable[Row]) -> Self:
         tables: dict[str, dict[int, int]] = defaultdict(dict)
         ladder: dict[tuple[str, bool], list[int]] = defaultdict(list)
-        margin = 1.0
+        margin, whole_shapes = 1.0, []
         for row in rows:
             sweep, t, _ = row.case
             length = t.shape[t.axes[-1 if sweep == "pitched" else 0]]
@@ -95,6 +99,8 @@ class WorkModel:
                 tables[f"{sweep} {t.kind} {t.precision}"][length] = round(reals)
             elif sweep == "long":
                 margin = max(margin, round(reals / _unfused_reals(t.kind, length), 1))
+            elif sweep in ("batch", "wide shape"):
+                whole_shapes.append((layout_of(t), row.work_bytes))
         limits = {
             precision: [max(ladder[precision, True], default=2**14), min(ladder[precision, False], default=0)]
             for precision in REAL_BYTES
@@ -102,7 +108,18 @@ class WorkModel:
         has_floor = min(tables.get("contiguous c2c single", {}).values(), default=0) == 2
         if has_floor:
             tables = {name: _without_floor(tables, name) for name in tables}
-        return cls(dict(tables), limits, margin, has_floor=has_floor)
+        model = cls(dict(tables), limits, margin, has_floor=has_floor)
+        if (leaner := replace(model, minds_rough_batch=False))._improves_on(model, whole_shapes):
+            model = leaner
+        if (leaner := replace(model, keeps_c2r_buffer=False))._improves_on(model, whole_shapes):
+            model = leaner
+        return model
+
+    def _improves_on(self, other: WorkModel, measured: list[tuple[Layout, int]]) -> bool:
+        """Whether it lowers some of the other's answers, and none to below what was measured."""
+        answers = [(self.predict(each).bytes or 0, other.predict(each).bytes or 0, size) for each, size in measured]
+        lowered = [ours >= 0.99 * size for ours, theirs, size in answers if ours < theirs]
+        return bool(lowered) and all(lowered)
 
     def _line(self, roles: tuple[str, ...], kind: str, precision: str, length: int) -> tuple[int, bool]:
         """Real numbers a line, from the first of `roles` that has the length, and whether that is only a bound."""
@@ -121,7 +138,7 @@ class WorkModel:
 
     def _takes_bluestein_area(self, batch: int, precision: str) -> tuple[bool, bool]:
         """cuFFT asks this of the batch as of any length, though it transforms nothing along it. Also: is it a guess?"""
-        if roughness(batch) < ROUGH:
+        if not self.minds_rough_batch or roughness(batch) < ROUGH:
             return False, False
         reals, bound = self._line(("contiguous",), "c2c", precision, batch)
         return reals > 0, bound
@@ -180,7 +197,7 @@ class WorkModel:
             roles = ("wide strided", "strided") if spectrum > NARROW_INDEX_LIMIT else ("strided",)
             reals, bound = self._line(roles, "c2c", precision, length)
             if kind == "c2r":
-                kept = rough_batch or last % 2 or reals > 4 * length
+                kept = self.keeps_c2r_buffer if reals > 4 * length else rough_batch or last % 2
             else:
                 kept = rough_batch and spectrum > NARROW_INDEX_LIMIT and reals <= 4 * length
             needs.append((max(spectrum // length * reals, floor) + (buffer if kept else 0), bound or unsure))
