@@ -14,7 +14,7 @@ from fftatlas.records.rows import Row, read_rows, table_path
 from fftatlas.sources.lookup import source_for
 from fftatlas.sources.recorded import Recorded
 from fftatlas.sources.vkfft_work import LARGEST_RADIX, Route, VkfftWorkModel
-from guide import sizes, words
+from guide import words
 from guide.cases import KINDS, LONGEST, PRECISIONS, Case, equal_sides
 from guide.page import Html, chart, choose, table
 
@@ -136,7 +136,3 @@ def accuracy_table() -> Html:
     ]
     caption = "On random shapes that the model is not fitted to. Right is within 1 % or 1 MiB."
     return table(["Figure", "Shapes", "Result"], body, caption)
-
-
-def csv_frame(target: fa.TargetInfo) -> pd.DataFrame:
-    return sizes.csv_frame(target, CASES).dropna(axis="columns", how="all")

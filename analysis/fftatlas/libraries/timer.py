@@ -18,7 +18,7 @@ from fftatlas.units import MIB, format_bytes
 COPY_SWEEP = "copy"
 """A case of this sweep times a plain copy of its array."""
 _NOISE_NUMBERS = 1_000_003  # A prime, so that tiling it does not make a sparse spectrum.
-_KEPT_PLANS = 64  # Open plans keep their kernels loaded, which makes the next plan quicker.
+_KEPT_PLANS = 256  # Open plans keep their kernels loaded, which makes the next plan quicker.
 _LONGEST_KEPT = 2**16  # A longer plan can hold gigabytes of tables.
 _CHECKED_BYTES = MIB
 _ALIGNMENT = 4096

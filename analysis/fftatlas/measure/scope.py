@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from fftatlas.lengths import smooth_between
-from fftatlas.records.catalog import version_of
 from fftatlas.records.manifest import Setup
 from fftatlas.sources.work_model import LONGEST_FUSED
 from fftatlas.units import MIB
@@ -25,8 +24,6 @@ class Scope:
     """The unit in which random shapes are counted."""
     seed: str
     """Differs between cards and libraries, so that each is tested on other shapes."""
-    by_rank: bool = False
-    """Whether an axis is also planned within ranks 2 and 3, which cuFFT before CUDA 13 treats apart from rank 1."""
 
     @classmethod
     def of(cls, setup: Setup, quick: bool) -> Scope:
@@ -35,9 +32,8 @@ class Scope:
             return cls(3 * MIB // 2, 8 * MIB, 16 if quick else 40, False, 3 if quick else 10, seed)
         largest = setup.memory_bytes * 2 // 9
         probe = min(max(256 * MIB, 4 * setup.l2_bytes), largest // 2)
-        by_rank = setup.library == "cufft" and version_of(setup.library_version) < [12]
         longest, random_shapes = (1024, 8) if quick else (8192, 100)
-        return cls(probe, largest, longest, not quick, random_shapes, seed, by_rank)
+        return cls(probe, largest, longest, not quick, random_shapes, seed)
 
     def smooth_lengths(self) -> list[int]:
         return smooth_between(2, self.longest, 13 if self.full else 7)

@@ -22,7 +22,7 @@ from fftatlas.measure.sampled_times import SampledTimes, nearest_fully_timed
 from fftatlas.measure.scope import Scope
 from fftatlas.measure.settings import Settings
 from fftatlas.measure.sweeps import sweeps_for
-from fftatlas.measure.workers import Opener, kernel_cache, measure_cases, measure_in_turns
+from fftatlas.measure.workers import Opener, kernel_cache, longest_side, measure_cases, measure_in_turns
 from fftatlas.records.catalog import SHIPPED_DATA, Target, folder_for, list_targets, name_of
 from fftatlas.records.journal import Journal, open_journal
 from fftatlas.records.manifest import MANIFEST, METHOD_VERSION, Manifest, read_manifest, write_manifest
@@ -183,6 +183,7 @@ class Survey:
         if self.sweeps.compiles_each_plan:
             self._measure_in_turns(planned, timed, journal)
             return
+        planned = sorted(planned, key=lambda case: min(longest_side(case), self.scope.longest + 1))
         rough = [case for case in planned if _is_tabulated_rough(case)]
         for_one = {case: None for index, case in enumerate(rough) if index % _ROUGH_SAMPLE}
         pooled = [
@@ -208,8 +209,7 @@ def _is_tabulated_rough(case: Case) -> bool:
 
     There, processes only contend; so the pool gets a sample, enough to compile those kernels, and one gets the rest.
     """
-    t = case.transform
-    return case.sweep in ("contiguous", "strided") and roughness(t.shape[t.axes[0]]) == ROUGH
+    return case.sweep in ("contiguous", "strided", "interleaved") and roughness(longest_side(case)) == ROUGH
 
 
 def _with_new_kernels(cases: list[Case], compiled: set[int]) -> Iterator[Case]:

@@ -33,17 +33,21 @@ def _copy(scope: Scope) -> Iterator[Case]:
 
 
 def _smooth_axes(scope: Scope) -> Iterator[Case]:
-    """An outer axis is timed with inner axes of known cost, chosen to give it a near, odd or far stride."""
+    """An outer axis is timed with inner axes of known cost, chosen to give it a near, odd or far stride.
+
+    It mostly runs in place, so in the rarer roles that placement serves for both.
+    """
     even, odd = (256, 243) if scope.longest >= 256 else (16, 15)
     for length in scope.smooth_lengths():
         yield from _probes(scope, "contiguous", (length,), KINDS)
-        yield from _probes(scope, "outer", (length, even))
         if roughness(length) > 7:
+            yield from _probes(scope, "outer", (length, even), placements=(True,))
             continue
+        yield from _probes(scope, "outer", (length, even))
         yield from _probes(scope, "outer misaligned", (length, odd))
         if scope.full or length % 4 == 0:
             middle = odd if length <= 640 else 81 if length <= 2048 else 27
-            yield from _probes(scope, "outer far", (length, middle, even))
+            yield from _probes(scope, "outer far", (length, middle, even), placements=(True,))
             yield from _probes(scope, "interleaved", (length,), KINDS, (False,))
 
 

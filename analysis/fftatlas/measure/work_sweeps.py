@@ -6,11 +6,11 @@ from random import Random
 
 from fftatlas.lengths import ROUGH, roughness, smooth_between
 from fftatlas.measure.scope import Scope
-from fftatlas.measure.shapes import KINDS, STYLES, batched, log_uniform, random_transform
+from fftatlas.measure.shapes import KINDS, batched, log_uniform, random_transform
 from fftatlas.records.rows import Case
 from fftatlas.sources.work_model import FEW_LINES, NARROW_INDEX_LIMIT
 from fftatlas.transform import REAL_BYTES
-from fftatlas.units import GIB, MIB
+from fftatlas.units import GIB
 
 _LINES = 4096
 """Enough lines that alignment padding vanishes from the bytes a line."""
@@ -35,20 +35,6 @@ def _other_layouts(scope: Scope) -> Iterator[Case]:
                 yield Case("interleaved", batched(kind, precision, (length,), _LINES, style="interleaved"))
                 if scope.full and roughness(length) <= 7:
                     yield Case("pitched", batched(kind, precision, (16, length), _LINES // 16, style="pitched"))
-
-
-def _within_ranks(scope: Scope) -> Iterator[Case]:
-    """Each length as the innermost and the outermost of several axes, and whole shapes."""
-    sampled = [*range(2, 128), *range(128, scope.longest, 61)] if scope.full else []
-    for length in sorted({*scope.smooth_lengths(), *sampled}):
-        for precision in scope.precisions(length):
-            for kind in KINDS:
-                yield Case("innermost", batched(kind, precision, (64, length), _LINES // 64))
-                if roughness(length) <= 7:
-                    yield Case("outermost", batched(kind, precision, (length, 64), _LINES // 64))
-    random = Random(f"whole shapes {scope.seed}")
-    for index, style in enumerate(random.choices(STYLES, (70, 10, 10, 10), k=30 * scope.random_shapes)):
-        yield Case("whole shape", random_transform(random, scope, index % 2 > 0, (2 * MIB, 64 * GIB), style))
 
 
 def _batches(scope: Scope) -> Iterator[Case]:
@@ -95,5 +81,4 @@ def _limits(scope: Scope) -> Iterator[Case]:
 
 def work_cases(scope: Scope) -> list[Case]:
     sweeps = [_every_length, _other_layouts] + ([_batches, _wide_index, _long_lengths, _limits] if scope.full else [])
-    sweeps += [_within_ranks] if scope.by_rank else []
     return [case for sweep in sweeps for case in sweep(scope)]

@@ -41,6 +41,10 @@ class _Step(NamedTuple):
     """It frees all that it holds before its last answer."""
 
 
+def longest_side(case: Case) -> int:
+    return max(case.transform.shape[axis] for axis in case.transform.axes)
+
+
 def kernel_cache() -> Path:
     """The driver's cache, through which planners and the timer share compiled kernels."""
     return Path(os.environ.get("CUDA_CACHE_PATH", user_cache() / "kernels"))
@@ -159,7 +163,13 @@ class _Pool:
 
 
 def _in_messages(cases: Sequence[Case]) -> _Queue:
-    return deque(list(cases[start : start + _CASES_A_MESSAGE]) for start in range(0, len(cases), _CASES_A_MESSAGE))
+    """Neighbours with one longest side stay together, since they share kernels that are slow to load."""
+    messages: _Queue = deque()
+    for _, kin in groupby(cases, longest_side):
+        if not messages or len(messages[-1]) >= _CASES_A_MESSAGE:
+            messages.append([])
+        messages[-1] += kin
+    return messages
 
 
 def measure_cases(
@@ -172,7 +182,7 @@ def measure_cases(
 ) -> Iterator[Row]:
     """One row a case, each as soon as it is known. One process takes all of `for_one`, beside the others."""
     shared, reserved = _in_messages(cases), _in_messages(for_one)
-    processes = min(processes, -(-(len(cases) + len(for_one)) // _CASES_A_MESSAGE))
+    processes = min(processes, len(shared) + len(reserved))
     queues = [(shared,) if index else (reserved, shared) for index in range(processes)]
     with closing(_Pool(opener, processes, patience_seconds)) as pool:
         yield from (row for _, row in pool.run(_Step(timed), queues))
