@@ -1,7 +1,10 @@
 """SpectralStep beside plain CuPy, PyTorch and jitted JAX, on random requests. It needs a card of 80 GB or more.
 
-The peers run each request at CuPy's `next_fast_len`. SpectralStep runs it there, and at the size that `advise` gives.
+The peers run each request at CuPy's `next_fast_len`. SpectralStep runs it there, and at the size that `advise` gives
+for a step, so run step_passes.ipynb first on a card that has no such study.
 The study `step_speed` is stored again after each request, so a run that is killed keeps what it has.
+
+With --rough, each request runs at its own sides instead, beside CuPy alone, and the study is `step_rough`.
 """
 
 import argparse
@@ -35,9 +38,11 @@ def requests(seed, count):
         yield fa.Transform((batch, *sides), dtype, range(1, rank + 1), inplace=True)
 
 
-def sizes(request, on):
+def sizes(request, on, rough):
+    if rough:
+        return {"asked": request}
     smooth = tuple(next_smooth(side) if axis in request.axes else side for axis, side in enumerate(request.shape))
-    return {"peers": request.reshaped(smooth), "advised": fa.advise(request, on=on)[0].transform}
+    return {"peers": request.reshaped(smooth), "advised": fa.advise(request, on=on, workload="step")[0].transform}
 
 
 class Problem:
@@ -168,8 +173,9 @@ def with_copy(p):
 
 def measure(request, chosen, jitted, device):
     step = {"step": partial(with_step, "fastest")}
+    steps = {"plain": partial(with_step, "plain")} | step
     peers = {"cupy": with_cupy, "torch": with_torch, "jax": partial(with_jax, jitted)}
-    methods = {"peers": peers | {"plain": partial(with_step, "plain")} | step, "advised": step}
+    methods = {"peers": peers | steps, "advised": step, "asked": {"cupy": with_cupy} | steps}
     for size, t in chosen.items():
         release()  # Or the new arrays would split the pool's old blocks, whose rest would then hide a peer's memory.
         problem = Problem(t)
@@ -188,19 +194,23 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=secrets.randbits(31), help="fresh by default")
     parser.add_argument("--requests", type=int, default=24, help="beside the two of 600 x 768 x 768")
-    parser.add_argument("--on", default="h200", help="the survey that advises the sizes")
+    parser.add_argument("--on", help="the target that advises the sizes; this card by default")
+    parser.add_argument("--rough", action="store_true", help="pad nothing; install pyvkfft to have it tried")
     options = parser.parse_args()
     device = open_library("cufft").device
     os.environ.update(JAX_ENABLE_X64="1", XLA_PYTHON_CLIENT_PREALLOCATE="false", XLA_PYTHON_CLIENT_MEM_FRACTION="0.45")
-    cases = [(request, sizes(request, options.on)) for request in requests(options.seed, options.requests)]
-    with ThreadPoolExecutor(8) as threads:
-        threads.submit(__import__, "jax").exception()
-        jitted = [threads.submit(compile_jax, chosen["peers"]) for _, chosen in cases]
+    asked = list(requests(options.seed, options.requests))[2 * options.rough :]  # The first two are smooth.
+    cases = [(request, sizes(request, options.on, options.rough)) for request in asked]
+    jitted = [None] * len(cases)
+    if not options.rough:
+        with ThreadPoolExecutor(8) as threads:
+            threads.submit(__import__, "jax").exception()
+            jitted = [threads.submit(compile_jax, chosen["peers"]) for _, chosen in cases]
     records = []
     for (request, chosen), compiled in zip(cases, jitted, strict=True):
         found = [record | {"seed": options.seed} for record in measure(request, chosen, compiled, device)]
         records += found
-        run_study("step_speed", StudySettings(), lambda _: records)  # noqa: B023
+        run_study("step_rough" if options.rough else "step_speed", StudySettings(), lambda _: records)  # noqa: B023
         times = (
             f"{each['method']} {each.get('failure') or format(1e3 * statistics.median(each['samples_seconds']), '.2f')}"
             for each in found

@@ -49,10 +49,9 @@ def one_tile_of_each_kind(chip, length, rows, fused):
 
 @cache
 def _built_for_host(precision, tile):
-    macros = tile.macros() | {"KERNEL": "sweep"} if tile else {"REAL": C_TYPE[precision], "KERNEL": "multiply"}
+    macros = tile.macros() | {"KERNEL": "SWEEP"} if tile else {"REAL": C_TYPE[precision], "KERNEL": "multiply"}
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "cufftdx.hpp").touch()
-        command = ["g++", "-std=c++17", "-shared", "-fPIC", "-fno-gnu-unique", f"-I{folder}", "-o", f"{folder}/step.so"]
+        command = ["g++", "-std=c++17", "-shared", "-fPIC", "-fno-gnu-unique", "-o", f"{folder}/step.so"]
         command += [f"-D{name}={value}" for name, value in macros.items()]
         command += ["-include", Path(__file__).with_name("step_on_host.hpp"), "-x", "c++", "-"]
         subprocess.run(command, input=source() + _ENTRY, text=True, check=True)

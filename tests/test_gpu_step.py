@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fftatlas import InputError, Transform
-from fftatlas.gpu import SpectralStep, compiler
+from fftatlas import InputError, Transform, advise
+from fftatlas.gpu import SpectralStep, compiler, routes
 from fftatlas.gpu.routes import Pass
 from fftatlas.libraries.protocol import RefusedError
 from step_checks import assert_close, noise, one_tile_of_each_kind, stepped
@@ -43,6 +43,28 @@ def fused():
     if not any(importlib.metadata.distributions(name="nvidia-mathdx")):
         pytest.skip("needs nvidia-mathdx")
     return "fused"
+
+
+@pytest.fixture(autouse=True)
+def _without_vkfft(request, monkeypatch):
+    if "vkfft" not in request.fixturenames:
+        monkeypatch.setattr("fftatlas.gpu.tuning.find_vkfft", lambda: None)
+
+
+@pytest.fixture
+def vkfft(monkeypatch):
+    """VkFFT's passes are timed, and then win."""
+    from fftatlas.gpu import passes, tuning
+
+    if not passes.find_vkfft():
+        pytest.skip("needs pyvkfft with its CUDA backend")
+    time_passes = tuning.time_passes
+
+    def favouring(*given):
+        seconds, note = time_passes(*given)
+        return {each: time * (1e-3 if each.library == "VkFFT" else 1) for each, time in seconds.items()}, note
+
+    monkeypatch.setattr(tuning, "time_passes", favouring)
 
 
 @pytest.fixture(params=["plain", "fused"])
@@ -86,12 +108,13 @@ def test_a_size_with_no_fused_kernel_runs_and_says_why(cupy, shape, axes, fused)
 @pytest.mark.parametrize("rows", [False, True])
 @pytest.mark.parametrize("multiplies", [False, True])
 def test_each_kind_of_tile_matches_numpy(cupy, fused, multiplies, rows, dtype):
-    from fftatlas.gpu.passes import Operands, architecture, prepare
+    from fftatlas.gpu.passes import Operands, architecture, load_tiles, prepare
 
     t = Transform((3, 120) + (7,) * (not rows), dtype, axes=1)
     x, kernel = noise(t.shape, dtype), cupy.array(noise(t.shape, dtype, seed=1))
     chip = compiler.chip_of(architecture(), t.precision, 48 * 1024)
-    for tile in one_tile_of_each_kind(chip, 120, rows, multiplies):
+    load_tiles(tiles := one_tile_of_each_kind(chip, 120, rows, multiplies))
+    for tile in tiles:
         prepared, array = prepare(None, t, Pass((1,), tile)), cupy.array(x)
         prepared.run(Operands(array, kernel, kernel.strides, None))
         assert_close(array.get(), stepped(x, kernel.get(), (1,)) if multiplies else np.fft.fft(x, axis=1))
@@ -151,8 +174,7 @@ def problem(cupy, route):
     return step, x, stepped(x, kernel, (1, 2))
 
 
-def test_all_of_a_step_is_on_the_current_stream_so_a_graph_can_hold_it(cupy, problem):
-    step, x, expected = problem
+def check_in_a_graph(cupy, step, x, expected):
     with cupy.cuda.Stream(non_blocking=True) as stream:
         array = cupy.array(x)
         stream.begin_capture()
@@ -167,9 +189,7 @@ def test_all_of_a_step_is_on_the_current_stream_so_a_graph_can_hold_it(cupy, pro
         assert not bystander.get().any()
 
 
-def test_threads_on_their_own_streams_can_share_a_step(cupy, problem):
-    step, x, expected = problem
-
+def check_in_threads(cupy, step, x, expected):
     def work(scale):
         with cupy.cuda.Stream(non_blocking=True):
             arrays = [cupy.array(scale * x) for _ in range(10)]
@@ -179,6 +199,44 @@ def test_threads_on_their_own_streams_can_share_a_step(cupy, problem):
         for results in threads.map(work, (1, 2, 4, 8)):
             for result in results:
                 assert_close(result, expected)
+
+
+def test_all_of_a_step_is_on_the_current_stream_so_a_graph_can_hold_it(cupy, problem):
+    check_in_a_graph(cupy, *problem)
+
+
+def test_threads_on_their_own_streams_can_share_a_step(cupy, problem):
+    check_in_threads(cupy, *problem)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize(("shape", "axes"), [((3, 131, 257), (1, 2)), ((2, 131, 60), (1, 2)), ((2, 100003), (1,))])
+def test_vkfft_runs_a_pass_on_any_stream(cupy, vkfft, shape, axes, dtype):
+    x, kernel = noise(shape, dtype), noise(shape[1:], dtype, seed=1)
+    step = SpectralStep(shape, dtype, kernel, axes)
+    assert "VkFFT" in str(step.route)
+    assert step.work_bytes or 100003 not in shape
+    check(cupy, step, kernel)
+    check_in_threads(cupy, step, x, stepped(x, kernel, axes))
+    check_in_a_graph(cupy, step, x, stepped(x, kernel, axes))
+    check(cupy, step, kernel)
+
+
+def test_a_plan_that_vkfft_refuses_is_left_to_cufft(cupy, vkfft, monkeypatch):
+    monkeypatch.setattr("fftatlas.libraries.vkfft.Vkfft.refusal", lambda *_: "too large")
+    step = SpectralStep((3, 131), "complex64", 2, axes=1)
+    assert str(step.route) == "plain: cuFFT on axis 1; multiply; and back"
+    check(cupy, step, 2)
+
+
+def test_the_study_of_the_passes_is_what_advice_reads(fused, monkeypatch, tmp_path):
+    from fftatlas.measure.studies import StudySettings, run_study, step_passes
+
+    monkeypatch.setenv("FFTATLAS_DATA", str(tmp_path))
+    rows = run_study("step_passes", StudySettings(), lambda device: step_passes.measure(device, [60]))
+    assert len(step_passes.best_passes(rows)) == 2 * (1 + 5) + 2 * (1 + 4)
+    (cost,) = advise(Transform((9000, 60, 64), "complex64", (1, 2)), max_growth=0, workload="step")
+    assert "no pass is recorded at 64, so cuFFT is priced there" in cost.notes
 
 
 def test_an_error_leaves_the_array_and_the_kernel_as_they_were(cupy, problem):
@@ -222,7 +280,7 @@ def refuse(error):
 )
 def test_where_fusing_fails_the_plain_route_runs_and_says_so(cupy, fused, monkeypatch, tmp_path, name, error, words):
     monkeypatch.setenv("FFTATLAS_CACHE", str(tmp_path))
-    monkeypatch.setattr("fftatlas.gpu.routes._FUSED_TILES", 1)
+    monkeypatch.setitem(routes._TILES, (True, True), 1)
     monkeypatch.setattr(name, refuse(error) if error else list)
     step = SpectralStep((5, 18), "complex64", 3, axes=1)
     assert step.route.name == "plain"
@@ -248,9 +306,9 @@ def test_a_second_step_of_a_size_compiles_and_times_nothing(cupy, fused, monkeyp
 
     monkeypatch.setenv("FFTATLAS_CACHE", str(tmp_path))
     monkeypatch.setattr("fftatlas.libraries.cuda.CudaDevice.has_other_users", lambda *_: False)
-    monkeypatch.setattr("fftatlas.gpu.routes._FUSED_TILES", 1)
+    monkeypatch.setitem(routes._TILES, (True, True), 1)
     first = SpectralStep((9, 384), "complex64", 3, axes=1, route=fused)
-    passes._function.cache_clear()
+    monkeypatch.setattr(passes, "_functions", {})
     monkeypatch.setattr("fftatlas.gpu.compiler._trimmed_headers", refuse(AssertionError("compiled again")))
     monkeypatch.setattr("fftatlas.gpu.tuning._time", refuse(AssertionError("timed again")))
     second = SpectralStep((9, 384), "complex64", 3, axes=1, route=fused)

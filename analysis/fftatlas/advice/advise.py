@@ -23,6 +23,7 @@ from fftatlas.units import GIB, format_bytes
 
 MAX_GROWTH = 4
 MAX_PLANS = 32
+WORKLOADS = ("transform", "step")
 _TIMED_LIVE = 6
 _MOST_LARGEST = 40
 
@@ -114,6 +115,7 @@ def advise(
     objective: str = "time",
     memory: int | str | None = None,
     shared: bool = False,
+    workload: str = "transform",
 ) -> Advice:
     """The shape and its neighbours, best first; and in `other_library`, a cheaper way on the same card, if any.
 
@@ -131,6 +133,8 @@ def advise(
             `largest` finds the biggest shape of these proportions that stays under `memory`.
         memory: The most that input, output and work areas may take: bytes, or text such as `"40GiB"`.
         shared: Whether a list's plans share one work area.
+        workload: `step` prices a whole `gpu.SpectralStep`, in place, by the route that it would take. That comes from
+            recorded times, even on this machine's card.
 
     CuPy's `next_fast_len` pads 701 to 720, which is much slower than 729:
 
@@ -145,8 +149,12 @@ def advise(
     if objective == "largest" and memory is None:
         raise InputError("the objective `largest` needs a limit; give memory, such as 40GiB")
     limits = Limits(float(max_growth), shrink, objective, None if memory is None else parse_bytes(memory))
-    source = source_for(on, limits.memory_bytes)
-    return advise_from(source, plans, _free_groups(plans, equal, fixed), limits, reorder, shared, rivals_of(source))
+    source, groups = source_for(on, limits.memory_bytes), _free_groups(plans, equal, fixed)
+    if one_of(workload, WORKLOADS, "workload") == "step":
+        from fftatlas.advice.step import as_step, steps_on
+
+        return advise_from(steps_on(source), [as_step(plan) for plan in plans], groups, limits, reorder, shared)
+    return advise_from(source, plans, groups, limits, reorder, shared, rivals_of(source))
 
 
 def advise_from(
@@ -241,6 +249,7 @@ def next_cheap_len(
     inplace: bool = False,
     max_growth: float = 0.25,
     objective: str = "time",
+    workload: str = "transform",
 ) -> int:
     """`advise`'s first choice for `rank` equal sides of at least `length`, and a large batch.
 
@@ -256,4 +265,5 @@ def next_cheap_len(
     batch = GIB // one.array_bytes // 2 * 2 or 1
     axes = tuple(range(1, rank + 1))
     many = replace(one, shape=(batch, *one.shape), axes=axes)
-    return advise(many, on, equal=axes, max_growth=max_growth, objective=objective)[0].transform.shape[-1]
+    advice = advise(many, on, equal=axes, max_growth=max_growth, objective=objective, workload=workload)
+    return advice[0].transform.shape[-1]

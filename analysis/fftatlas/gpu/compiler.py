@@ -1,7 +1,9 @@
 """Finding cuFFTDx, and compiling step.cu with NVRTC. Neither needs a card."""
 
+import hashlib
 import json
 import re
+from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -16,6 +18,8 @@ _DATABASE = "cufftdx/database"
 _BITS = {"single": "fp32", "double": "fp64"}
 _RECORDS_OF = {720: 700, 860: 700, 870: 800, 1010: 1000, 1030: 1000, 1210: 1200}  # From cuFFTDx's block_fft.hpp.
 _RECORDS_OF_THREADS = 800
+_OPTIONS = ("--std=c++17", "--device-as-default-execution-space")
+_PRELUDE = "#define CUFFTDX_DISABLE_CUTLASS_DEPENDENCY\n#include <cufftdx.hpp>\n"
 
 
 @cache
@@ -46,18 +50,20 @@ def chip_of(architecture: int, precision: str, shared_bytes: int) -> Chip:
     return Chip(architecture, precision, shared_bytes, ffts)
 
 
-def _trimmed_headers(tile: Tile) -> dict[str, str]:
-    """Stand-ins for cuFFTDx's lists of every size, card and table, with only what the tile uses.
+def _trimmed_headers(tiles: Sequence[Tile]) -> dict[str, str]:
+    """Stand-ins for cuFFTDx's lists of every size, card and table, with only what the tiles use.
 
-    NVRTC would otherwise read 90 MB for each kernel, and put every table on the card with it.
+    NVRTC would otherwise read 90 MB for each program, and put every table on the card with it.
     """
-    folder, bits = _mathdx_headers() / _DATABASE, _BITS[tile.precision]
+    folder, bits, architecture = _mathdx_headers() / _DATABASE, _BITS[tiles[0].precision], tiles[0].architecture
+    sizes = sorted({factor for tile in tiles for factor in tile.factors} - {1})
     lists = [*folder.glob("records/**/*.hpp.inc"), *folder.glob("lut_fp??.hpp.inc")]
-    cards = (_RECORDS_OF.get(tile.architecture, tile.architecture), _RECORDS_OF_THREADS)
     headers = {path.relative_to(folder).as_posix(): "" for path in lists}
-    for card in set(cards):
-        del headers[f"records/{card}/database_{bits}_fwd.hpp.inc"]
-    code = "".join((folder / f"fft_{factor}_{bits}_fwd.hpp.inc").read_text() for factor in tile.factors if factor > 1)
+    for card in (_RECORDS_OF.get(architecture, architecture), _RECORDS_OF_THREADS):
+        name = f"records/{card}/database_{bits}_fwd.hpp.inc"
+        record = rf"template<> struct block_fft_record<(?:{'|'.join(map(str, sizes))}),.*?\n}};"
+        headers[name] = "\n".join(re.findall(record, (folder / name).read_text(), re.DOTALL))
+    code = "".join((folder / f"fft_{size}_{bits}_fwd.hpp.inc").read_text() for size in sizes)
     used = set(re.findall(r"lut_\w+", code))
     every = (folder / f"lut_{bits}_0.hpp.inc").read_text().split("CUFFTDX_DETAIL_LUT_LINKAGE")[1:]
     tables = "".join(f"static {table}" for table in every if table.partition("[")[0].split()[-1] in used)
@@ -74,32 +80,55 @@ def _include_folders() -> list[object]:
     return [_mathdx_headers(), standard_library, find_nvidia_header_directory("cudart")]
 
 
-def _compile(architecture: int, macros: dict[str, object], tile: Tile | None = None) -> bytes:
-    """No path is in the key, so a cache can be filled on one machine and used on another."""
+def _text(macros: dict[str, object]) -> str:
+    defined = "".join(f"#define {name} {value}\n" for name, value in macros.items())
+    return f"{defined}#line 1\n{source()}" + "".join(f"#undef {name}\n" for name in macros)
+
+
+def _key(architecture: int, text: str) -> object:
+    """No path is in it, so a cache can be filled on one machine and used on another."""
     from cupy.cuda import nvrtc
 
-    options = ["--std=c++17", f"--gpu-architecture=sm_{architecture // 10}", "--device-as-default-execution-space"]
-    text = "".join(f"#define {name} {value}\n" for name, value in macros.items()) + "#line 1\n" + source()
-    key = (text, options, MATHDX, nvrtc.getVersion())
-    if cubin := recall(key):
-        return cubin
-    headers, folders = (_trimmed_headers(tile), _include_folders()) if tile else ({}, [])
+    return text, architecture, _OPTIONS, MATHDX, nvrtc.getVersion()
+
+
+def _compile(architecture: int, text: str, headers: dict[str, str]) -> bytes:
+    from cupy.cuda import nvrtc
+
+    options = [*_OPTIONS, f"--gpu-architecture=sm_{architecture // 10}"]
+    options += [f"-I{folder}" for folder in (_include_folders() if headers else ()) if folder]
     program = nvrtc.createProgram(text, "step.cu", [*map(str.encode, headers.values())], [*map(str.encode, headers)])
     try:
-        nvrtc.compileProgram(program, options + [f"-I{folder}" for folder in folders if folder])
-        cubin = bytes(nvrtc.getCUBIN(program)) + b"\0"  # CuPy drops the last byte.
+        nvrtc.compileProgram(program, options)
+        return bytes(nvrtc.getCUBIN(program)) + b"\0"  # CuPy drops the last byte.
     except nvrtc.NVRTCError as error:
         cause = next((line for line in nvrtc.getProgramLog(program).splitlines() if "error" in line), error)
         raise RefusedError(f"NVRTC cannot compile step.cu ({str(cause)[-200:]})") from error
     finally:
         nvrtc.destroyProgram(program)
-    remember(key, cubin)
-    return cubin
 
 
 def compile_multiply(architecture: int, precision: str) -> bytes:
-    return _compile(architecture, {"REAL": C_TYPE[precision]})
+    text = _text({"REAL": C_TYPE[precision]})
+    if not (cubin := recall(key := _key(architecture, text))):
+        remember(key, cubin := _compile(architecture, text, {}))
+    return cubin
 
 
-def compile_tile(tile: Tile) -> bytes:
-    return _compile(tile.architecture, tile.macros(), tile)
+def compile_tiles(tiles: Iterable[Tile]) -> dict[Tile, bytes]:
+    """The cubin that holds each, for one card and precision.
+
+    Reading cuFFTDx takes longer than compiling a tile, so those that are not in the cache share one program.
+    """
+    texts = {tile: f"namespace {tile.function_name}_parts {{\n{_text(tile.macros())}}}\n" for tile in tiles}
+    names = {tile: recall(_key(tile.architecture, text)) for tile, text in texts.items()}
+    known = {name: recall(name) for name in set(names.values()) if name}
+    cubins = {tile: cubin for tile, name in names.items() if name and (cubin := known[name])}
+    if missing := [tile for tile in texts if tile not in cubins]:
+        program = _PRELUDE + "".join(texts[tile] for tile in missing)
+        cubin = _compile(missing[0].architecture, program, _trimmed_headers(missing))
+        remember(name := hashlib.sha256(cubin).digest(), cubin)
+        for tile in missing:
+            remember(_key(tile.architecture, texts[tile]), name)
+            cubins[tile] = cubin
+    return cubins

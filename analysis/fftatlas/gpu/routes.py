@@ -1,10 +1,11 @@
 """A route is the passes over the array that make one step. Planning one needs no card; choosing one needs times."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from fftatlas.gpu.tiles import Chip, Tile, best_tiles, estimate
+from fftatlas.errors import InputError
+from fftatlas.gpu.tiles import Chip, Tile, best_tiles
 from fftatlas.layout import layout_of
 from fftatlas.transform import Transform
 from fftatlas.units import MIB
@@ -12,14 +13,17 @@ from fftatlas.units import MIB
 SAMPLE_BYTES = 128 * MIB
 """A pass is timed on at most this much: over twice the cache of any card that was tried."""
 _MOST_SAMPLE_RUNS = 64
-_FUSED_TILES = 4
+_TILES = {(False, True): 4, (False, False): 2, (True, True): 2, (True, False): 1}
+"""How many are tried, by whether the axis is contiguous and the pass fused. Each takes half a second to compile."""
+_AREA_HANDICAP = 1.1  # A pass with a work area must be this much faster to be chosen.
 
 
 class Pass(NamedTuple):
-    """cuFFT over some axes, a tile along one, or with no axes the multiplication alone."""
+    """A library's plan over some axes, a tile along one, or with no axes the multiplication alone."""
 
     axes: tuple[int, ...]
     tile: Tile | None = None
+    library: str = "cuFFT"
 
     @property
     def multiplies(self) -> bool:
@@ -28,7 +32,8 @@ class Pass(NamedTuple):
     def __str__(self) -> str:
         if self.tile:
             return f"{'fused ' * self.tile.fused}cuFFTDx on axis {self.axes[0]} ({self.tile})"
-        return f"cuFFT on ax{'ie'[len(self.axes) > 1]}s {','.join(map(str, self.axes))}" if self.axes else "multiply"
+        axes = f"ax{'ie'[len(self.axes) > 1]}s {','.join(map(str, self.axes))}"
+        return f"{self.library} on {axes}" if self.axes else "multiply"
 
 
 MULTIPLY = Pass(())
@@ -44,8 +49,21 @@ class Route(NamedTuple):
     def name(self) -> str:
         return "fused" if self.centre.tile else "plain"
 
+    def total(self, seconds: Mapping[Pass, float]) -> float:
+        return seconds[self.centre] + 2 * sum(seconds[each] for each in self.outer)
+
     def __str__(self) -> str:
         return f"{self.name}: {'; '.join(map(str, (*self.outer, self.centre)))}{'; and back' * bool(self.outer)}"
+
+
+def check_step(transform: Transform) -> None:
+    if transform.kind != "c2c" or transform.dtype not in ("complex64", "complex128"):
+        given = transform.dtype if transform.kind == "c2c" else transform.kind
+        raise InputError(f"a step runs in place on complex data, not {given}; use complex64 or complex128")
+    if len(transform.axes) > 3:
+        raise InputError(f"a step transforms 1 to 3 axes, not {len(transform.axes)}; name them with axes=")
+    if transform.order != "C":
+        raise InputError("a step takes an array in C order; describe its transpose, with the sides reversed")
 
 
 def _axes(transform: Transform) -> tuple[int, ...]:
@@ -63,25 +81,36 @@ def plain_routes(transform: Transform) -> list[Route]:
     return [Route((Pass(axes),), MULTIPLY), each] if len(axes) > 1 else [each]
 
 
-def passes_to_time(transform: Transform, chip: Chip) -> list[Pass]:
-    """Nothing if no axis can be fused. Each tile takes a second or two to compile, so there are few."""
-    axes = _axes(transform)
-    tiled: list[Pass] = []
-    fused: dict[Pass, float] = {}
-    for axis in axes:
-        length, inner = transform.shape[axis], math.prod(transform.shape[axis + 1 :])
-        if inner * transform.array_bytes // math.prod(transform.shape) >= 2**32:
-            continue  # step.cu's stride has 32 bits.
-        plain = best_tiles(chip, length, inner == 1, False, 1 if inner == 1 else 2) if len(axes) > 1 else []
-        tiled += [Pass((axis,), tile) for tile in plain]
-        for tile in best_tiles(chip, length, inner == 1, True, _FUSED_TILES - (len(axes) > 1)):
-            fused[Pass((axis,), tile)] = estimate(tile) - 2 * min(map(estimate, plain), default=0)
-    tiled += sorted(fused, key=fused.__getitem__)[:_FUSED_TILES]
-    if not tiled:
-        return []
+def tiles_to_time(chip: Chip, length: int, rows: bool) -> list[Tile]:
+    return [tile for fused in (False, True) for tile in best_tiles(chip, length, rows, fused, _TILES[rows, fused])]
+
+
+def passes_with(
+    transform: Transform, tiles_for: Callable[[int, int], Iterable[Tile]], libraries: Sequence[str] = ("cuFFT",)
+) -> list[Pass]:
+    """All that a route could use. `tiles_for` is given an axis's length, and its stride in bytes."""
+    axes, item = _axes(transform), transform.array_bytes // math.prod(transform.shape)
+    tiled = [
+        Pass((axis,), tile)
+        for axis in axes
+        if (stride := item * math.prod(transform.shape[axis + 1 :])) < 2**32  # step.cu's stride has 32 bits.
+        for tile in tiles_for(transform.shape[axis], stride)
+        if tile.fused or len(axes) > 1
+    ]
     alone = [(axis,) for axis in axes if axis == axes[0] or all(each.axes != (axis,) for each in tiled)]
     groups = dict.fromkeys([*alone, *(axes[first:] for first in range(len(axes)))])
-    return [*tiled, *map(Pass, groups), MULTIPLY]
+    return [*tiled, *(Pass(group, None, library) for library in libraries for group in groups), MULTIPLY]
+
+
+def passes_to_time(transform: Transform, chip: Chip | None, libraries: Sequence[str] = ("cuFFT",)) -> list[Pass]:
+    """Nothing if there is no choice: no axis can be fused, and there is one library."""
+    item = transform.array_bytes // math.prod(transform.shape)
+    passes = passes_with(transform, lambda n, stride: tiles_to_time(chip, n, stride == item) if chip else (), libraries)
+    return passes if len(libraries) > 1 or passes[0].tile else []
+
+
+def handicapped(seconds: float, work_bytes: int | None) -> float:
+    return seconds * _AREA_HANDICAP if work_bytes else seconds
 
 
 def sample_of(transform: Transform, each: Pass) -> Transform | None:
@@ -90,7 +119,9 @@ def sample_of(transform: Transform, each: Pass) -> Transform | None:
     if not each.axes:
         return over(transform.reshaped((min(room, math.prod(transform.shape)),)), ())
     layout = layout_of(over(transform, each.axes))
-    most_runs = room if each.tile else _MOST_SAMPLE_RUNS  # cuFFT reaches a middle axis in a loop.
+    most_runs = (
+        room if each.tile or each.library != "cuFFT" else _MOST_SAMPLE_RUNS
+    )  # cuFFT reaches a middle axis in a loop.
     dims = list(layout.dims)
     for axis in layout.batch_axes:
         side = min(dims[axis], max(1, room * dims[axis] // math.prod(dims)))
@@ -111,9 +142,9 @@ def _covers(axes: Collection[int], passes: list[Pass]) -> Iterator[tuple[Pass, .
 
 
 def ranked_routes(transform: Transform, seconds: Mapping[Pass, float]) -> list[Route]:
-    """Every route that these passes make, fastest first. A plain route uses cuFFT alone."""
+    """Every route that these passes make, fastest first. A plain route uses no tile."""
     routes = []
     for centre in (each for each in seconds if each.multiplies):
         usable = [each for each in seconds if not each.multiplies and (centre.tile or not each.tile)]
         routes += [Route(outer, centre) for outer in _covers(set(_axes(transform)) - set(centre.axes), usable)]
-    return sorted(routes, key=lambda route: seconds[route.centre] + 2 * sum(seconds[each] for each in route.outer))
+    return sorted(routes, key=lambda route: route.total(seconds))

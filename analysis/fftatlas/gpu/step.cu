@@ -6,6 +6,7 @@
 // multiplies, and the stages then run backwards. A factor of 1 is a stage that only moves data.
 //
 // The macros come from Tile.macros. With REAL alone, this file gives `multiply`, which needs no cuFFTDx.
+// compiler.py includes cuFFTDx, and then this file once for each tile, each time in a namespace of its own.
 
 using Index = unsigned long long;
 
@@ -53,9 +54,6 @@ extern "C" __global__ void multiply(Complex* array, const char* kernel, const __
 }
 
 #else
-
-#define CUFFTDX_DISABLE_CUTLASS_DEPENDENCY
-#include <cufftdx.hpp>
 
 template <unsigned... Values>
 struct List {
@@ -131,6 +129,40 @@ __device__ __forceinline__ void transform(Complex (&values)[Count], void* scratc
   }
 }
 
+// A strided tile is often narrower than a cache line, so its loads have the L2 cache take the rest for the next tile.
+__device__ __forceinline__ Complex fetch(const char* address) {
+#if !ROWS && __CUDA_ARCH__ >= 750
+  if constexpr (sizeof(REAL) == 4) {
+    float x, y;
+    asm("ld.global.L2::128B.v2.f32 {%0, %1}, [%2];" : "=f"(x), "=f"(y) : "l"(address));
+    return {REAL(x), REAL(y)};
+  } else {
+    double x, y;
+    asm("ld.global.L2::128B.v2.f64 {%0, %1}, [%2];" : "=d"(x), "=d"(y) : "l"(address));
+    return {REAL(x), REAL(y)};
+  }
+#else
+  return *(const Complex*)address;
+#endif
+}
+
+// A copy into the tile that holds no register. It has arrived after `finish_copies`.
+__device__ __forceinline__ void start_copy(Complex* to, const char* from) {
+#if __CUDA_ARCH__ >= 800
+  const unsigned place = __cvta_generic_to_shared(to);
+  if constexpr (sizeof(Complex) == 8) asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], 8;" ::"r"(place), "l"(from));
+  else asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(place), "l"(from));
+#else
+  *to = fetch(from);
+#endif
+}
+
+__device__ __forceinline__ void finish_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
 // The line of the array that a thread works on.
 struct Line {
   unsigned column;
@@ -147,48 +179,67 @@ __device__ __forceinline__ void stage(const Line& line, char* shared) {
   constexpr unsigned factor = Factors::at(S), place = place_value(S), transforms = LENGTH / factor;
   constexpr unsigned lanes = factor == BLOCK_FACTOR ? LANES : 1, count = factor / lanes;
   constexpr unsigned workers = THREADS / lanes / COLUMNS, rounds = (transforms + workers - 1) / workers;
-  constexpr bool reads_array = S == 0 && Forward, multiplies = Forward && Inverse;
+  constexpr bool starts = S == 0 && Forward, multiplies = Forward && Inverse;
   constexpr bool writes_array = FUSED ? S == 0 && Inverse : S == LAST;
+  // Where a thread would wait for memory in each round, it first copies all of its rounds into the tile.
+  constexpr bool copies = starts && LAST && lanes == 1 && (factor == 1 || rounds > 1), reads_array = starts && !copies;
   // A thread takes several short transforms at once, to keep enough loads in flight.
   constexpr unsigned room = lanes == 1 && (reads_array || multiplies) ? 128 / sizeof(Complex) / count : 1;
   constexpr unsigned turns = room > 1 ? (rounds + room - 1) / room : rounds, together = (rounds + turns - 1) / turns;
+  constexpr bool exact = turns * together * workers == transforms;
   constexpr bool in_order = ROWS && factor == 1;  // Neighbouring threads must touch neighbouring elements.
 
   const unsigned lane = lanes > 1 ? threadIdx.x : 0, team = threadIdx.y * (LANES / lanes) + threadIdx.x / lanes;
   const unsigned worker = ROWS ? team % workers : team / COLUMNS;
   const unsigned stride = ROWS ? sizeof(Complex) : line.stride;
   Complex* const tile = (Complex*)shared + line.column * PITCH;
+  const auto position_for = [&](unsigned j) {
+    return in_order ? position_of<S != 0>(j) : (j / place * factor + lane) * place + j % place;
+  };
+  const auto source = [&](unsigned first, unsigned i) {
+    return line.array + (Index)index_after<S, false, lanes>(first, i) * stride;
+  };
+
+  if constexpr (copies) {
+#pragma unroll(factor == 1 ? 4 : 1)
+    for (unsigned j = worker; j < transforms; j += workers) {
+      const unsigned position = position_for(j), first = in_order ? j : index_at<false>(position);
+#pragma unroll
+      for (unsigned i = 0; i < count; ++i) start_copy(tile + position + i * place, source(first, i));
+    }
+    finish_copies();
+    if (factor == 1) return;
+  }
 
 #pragma unroll 1
   for (unsigned turn = 0; turn < turns; ++turn) {
-    if (lanes == 1 && turns * together * workers > transforms && worker + turn * together * workers >= transforms) break;
+    if (lanes == 1 && !exact && worker + turn * together * workers >= transforms) break;
     Complex values[together][count];
     unsigned position[together], space[together], spectrum[together];
     bool live[together];
 #pragma unroll
     for (unsigned t = 0; t < together; ++t) {
       const unsigned j = worker + (turn * together + t) * workers;
-      live[t] = turns * together * workers == transforms || (lanes == 1 && t == 0) || j < transforms;
-      position[t] = in_order ? position_of<S != 0>(j) : (j / place * factor + lane) * place + j % place;
+      live[t] = exact || (lanes == 1 && t == 0) || j < transforms;
+      position[t] = position_for(j);
       space[t] = in_order ? j : index_at<false>(position[t]);
       spectrum[t] = in_order ? j : index_at<true>(position[t]);
 #pragma unroll
       for (unsigned i = 0; i < count; ++i) {
-        const Index offset = (Index)index_after<S, false, lanes>(space[t], i) * stride;
-        const Complex* from = reads_array ? (Complex*)(line.array + offset) : tile + position[t] + i * lanes * place;
-        values[t][i] = live[t] ? *from : Complex{};
+        if (!live[t]) values[t][i] = {};
+        else values[t][i] = reads_array ? fetch(source(space[t], i)) : tile[position[t] + i * lanes * place];
       }
     }
 #pragma unroll
     for (unsigned t = 0; t < together; ++t) {
       // A plain pass has a scale of -1 for its inverse, which is the forward transform between two conjugations.
 #pragma unroll
-      for (unsigned i = 0; i < count; ++i) values[t][i].y *= reads_array && !FUSED ? line.scale : 1;
+      for (unsigned i = 0; i < count; ++i) values[t][i].y *= !FUSED && S == (Factors::at(0) == 1) ? line.scale : 1;
       if constexpr (Forward) transform<factor, cufftdx::fft_direction::forward>(values[t], shared + SCRATCH_AT);
 #pragma unroll
       for (unsigned i = 0; multiplies && i < count; ++i) {
         const long long offset = index_after<S, true, lanes>(spectrum[t], i) * line.kernel_stride;
-        values[t][i] = product(values[t][i], live[t] ? *(const Complex*)(line.kernel + offset) : Complex{}, line.scale);
+        values[t][i] = product(values[t][i], live[t] ? fetch(line.kernel + offset) : Complex{}, line.scale);
       }
       if constexpr (Inverse) transform<factor, cufftdx::fft_direction::inverse>(values[t], shared + SCRATCH_AT);
     }
@@ -226,7 +277,7 @@ __device__ __forceinline__ void stages(const Line& line, const Line& block_line,
 // The array is (lines / inner, LENGTH, inner). Each blockIdx.y has `period` tiles, so that tiles with the same part
 // of a large kernel run close together, and find it in the cache.
 extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS)
-    sweep(Complex* array, const char* kernel, const __grid_constant__ Walk walk, long long kernel_stride, Index lines,
+    SWEEP(Complex* array, const char* kernel, const __grid_constant__ Walk walk, long long kernel_stride, Index lines,
           Index inner, Index period, REAL scale) {
   extern __shared__ __align__(16) char shared[];
   const Index within = (Index)blockIdx.z * gridDim.x + blockIdx.x, first = (blockIdx.y * period + within) * COLUMNS;

@@ -6,7 +6,7 @@ import threading
 from typing import TYPE_CHECKING, Any
 
 from fftatlas.errors import AtlasError, InputError
-from fftatlas.gpu.routes import Route, plain_routes, ranked_routes
+from fftatlas.gpu.routes import Route, check_step, plain_routes, ranked_routes
 from fftatlas.libraries import open_library
 from fftatlas.libraries.protocol import RefusedError
 from fftatlas.parsing import one_of
@@ -48,22 +48,19 @@ class SpectralStep:
         dtype: `complex64` or `complex128`.
         kernel: Anything that broadcasts to `shape`, in the order of `fftn`'s output.
         axes: One to three transformed axes; all by default. The others are a batch.
-        route: `fastest`, `fused`, or `plain`, which is cuFFT alone and times nothing.
+        route: `fastest`, `fused`, or `plain`, which is cuFFT alone and times nothing. Where pyvkfft is installed,
+            the first two also time VkFFT's plans.
 
     Attributes:
         route: `route.name` is `fused` or `plain`, and `str(route)` lists the passes.
         note: Why a route could not be tried, such as nvidia-mathdx missing; otherwise None.
-        work_bytes: The one work area that its cuFFT plans share, taken from CuPy's pool for each call. Usually 0.
+        work_bytes: The one work area that its cuFFT plans share, taken from CuPy's pool for each call, and any that a
+            VkFFT plan keeps. Usually 0.
     """
 
     def __init__(self, shape: Any, dtype: Any, kernel: Any, axes: Any = None, route: str = "fastest") -> None:
         self.transform = transform = Transform(shape, dtype, axes, inplace=True)
-        if transform.dtype not in ("complex64", "complex128"):
-            raise InputError(
-                f"a step runs in place on complex data, not {transform.dtype}; use complex64 or complex128"
-            )
-        if len(transform.axes) > 3:
-            raise InputError(f"a step transforms 1 to 3 axes, not {len(transform.axes)}; name them with axes=")
+        check_step(transform)
         wanted = one_of(route, ("fastest", "fused", "plain"), "route")
         open_library("cufft")  # A clear error where there is no GPU.
         import cupy
@@ -81,7 +78,8 @@ class SpectralStep:
         self.note: str | None = None
         with library.device.current():
             self.route = self._prepare(library, self._routes(library, wanted))
-        self.work_bytes: int = max(each.work_bytes for each in self._passes)
+        self._area_bytes = max(each.work_bytes for each in self._passes)
+        self.work_bytes: int = self._area_bytes + sum(each.own_bytes for each in self._passes)
 
     def _routes(self, library: Cufft, wanted: str) -> list[Route]:
         from fftatlas.gpu.tuning import time_passes
@@ -90,8 +88,6 @@ class SpectralStep:
             return plain_routes(self.transform)
         try:
             seconds, self.note = time_passes(library, self.transform)
-        except RefusedError as error:
-            seconds, self.note = {}, str(error)
         except MemoryError:
             seconds, self.note = {}, "the card has no room to time the routes; make the step before the arrays"
         routes = ranked_routes(self.transform, seconds)
@@ -161,8 +157,8 @@ class SpectralStep:
         with self._lock, cupy.cuda.Device(self._device):
             # The pool keeps each stream's memory apart, so calls on two streams never share an area.
             # cuFFT fails if its area is the array, even when it needs none.
-            on = Operands(x, kernel, strides, cupy.empty(self.work_bytes or 1, "uint8"))
-            if self.work_bytes and cupy.cuda.get_current_stream().is_capturing():
+            on = Operands(x, kernel, strides, cupy.empty(self._area_bytes or 1, "uint8"))
+            if self._area_bytes and cupy.cuda.get_current_stream().is_capturing():
                 self._graph_areas.append(on.work)  # A graph replays with the address baked in.
             for each in self._passes:
                 each.run(on)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import itertools
 import math
 from collections.abc import Iterator, Mapping
@@ -14,6 +15,8 @@ from fftatlas.units import KIB
 C_TYPE = {"single": "float", "double": "double"}
 _LONGEST = 32768
 _MOST_THREADS, _RESIDENT_THREADS, _REGISTERS = 1024, 2048, 65536
+LINE_BYTES = 128
+"""A cache line. A strided pass is faster the more of this divides its stride."""
 _BANK_BYTES = 128
 _RESERVED_BYTES = 1024  # Of shared memory, for each block.
 
@@ -81,8 +84,13 @@ class Tile(NamedTuple):
     def shared_bytes(self) -> int:
         return max(self._tile_bytes, self._scratch_at + self.scratch_bytes * self.threads // self.lanes)
 
+    @property
+    def function_name(self) -> str:
+        return f"sweep_{hashlib.sha256(repr(self).encode()).hexdigest()[:16]}"
+
     def macros(self) -> dict[str, object]:
         return {
+            "SWEEP": self.function_name,
             "REAL": C_TYPE[self.precision],
             "ARCHITECTURE": self.architecture,
             "ROWS": int(self.rows),

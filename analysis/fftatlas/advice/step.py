@@ -1,0 +1,119 @@
+"""What a SpectralStep costs, with no card: its own passes from the study `step_passes`, and cuFFT's from the survey."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from fftatlas.errors import InputError
+from fftatlas.gpu.routes import MULTIPLY, Pass, check_step, handicapped, over, passes_with, ranked_routes
+from fftatlas.gpu.tiles import LINE_BYTES, Tile
+from fftatlas.records.files import damaged, user_data_stamp
+from fftatlas.records.manifest import Setup
+from fftatlas.records.studies import find_studies, read_study
+from fftatlas.sources.cost import Cost, Source, weakest_basis
+from fftatlas.sources.several import Several
+from fftatlas.transform import Transform
+from fftatlas.units import MIB, format_bytes
+
+_LEAST_BYTES = 64 * MIB
+_ONE_PASS_LENGTH = 64
+
+Rates = dict[tuple[str, int, int], dict[Tile, float]]
+"""The seconds a byte of the best plain and fused tile, by precision, length and alignment, which is 0 for rows."""
+
+
+def as_step(transform: Transform) -> Transform:
+    check_step(transform)
+    return replace(transform, inplace=True)
+
+
+@lru_cache(maxsize=16)
+def _read(path: Path, stamp: object) -> tuple[Setup, Rates]:
+    """`stamp` only keys the cache."""
+    study = read_study(path)
+    best: dict[tuple[str, int, int, bool], tuple[float, Tile]] = {}
+    try:
+        for record in study.records:
+            tile = Tile(*(record[name] for name in Tile._fields))._replace(factors=tuple(record["factors"]))
+            for alignment, rate in zip(record["alignments"], record["seconds_per_byte"], strict=True):
+                key = tile.precision, tile.length, alignment, tile.fused
+                best[key] = min(best.get(key, (rate, tile)), (rate, tile))
+        setup = Setup(**study.provenance["setup"])
+    except (KeyError, TypeError, ValueError) as error:
+        raise damaged(path, error) from error
+    rates: Rates = defaultdict(dict)
+    for key, (rate, tile) in best.items():
+        rates[key[:3]][tile] = rate
+    return setup, dict(rates)
+
+
+class Steps:
+    """A source of whole steps. The tiles hold nothing of cuFFT's, so a card's study serves all its toolkits."""
+
+    is_live = False
+    older = ()
+
+    def __init__(self, source: Source) -> None:
+        if source.setup.library not in ("cufft", "vkfft"):
+            raise InputError(f"a step needs an NVIDIA card, and {source.name} is none; use the workload `transform`")
+        self._source, self.name, self.setup = source, source.name, source.setup
+        studies = (_read(path, user_data_stamp()) for path in reversed(find_studies("step_passes").values()))
+        self._rates = next((rates for setup, rates in studies if setup.card_identity == self.setup.card_identity), {})
+        self._ask = source.estimate if source.is_live else source.plan
+
+    def _tiles(self, transform: Transform, length: int, stride: int) -> dict[Tile, float]:
+        rows = stride * math.prod(transform.shape) == transform.array_bytes
+        return self._rates.get((transform.precision, length, 0 if rows else math.gcd(stride, LINE_BYTES)), {})
+
+    def _price(self, t: Transform, ask: Callable[[Transform], Cost]) -> Cost:
+        """By the route that SpectralStep would choose. The kernel is taken to span the transformed axes."""
+        size, whole = math.prod(t.shape), ask(t)
+        short_rows = Transform.trusted((-(-size // _ONE_PASS_LENGTH), _ONE_PASS_LENGTH), t.dtype, (1,), "c2c", True)
+        one_pass = ask(short_rows).seconds if whole.seconds or whole.status != "ok" else None
+        if not one_pass:
+            return replace(whole, seconds=None, plan_seconds=None, time_basis=None, time_accuracy=None)
+        seconds, plans = {MULTIPLY: one_pass}, {}
+        for each in passes_with(t, lambda length, stride: self._tiles(t, length, stride)):
+            if each.tile:
+                stride = t.array_bytes // math.prod(t.shape[: each.axes[0] + 1])
+                seconds[each] = self._tiles(t, each.tile.length, stride)[each.tile] * t.array_bytes
+            elif each.axes and (plan := ask(over(t, each.axes))).status == "ok" and plan.seconds:
+                seconds[each], plans[each] = plan.seconds, plan
+        judged: dict[Pass, float] = {each: handicapped(seconds[each], plan.work_bytes) for each, plan in plans.items()}
+        if not (routes := ranked_routes(t, seconds | judged)):
+            return whole
+        used = [plans[each] for each in routes[0].outer if each in plans]
+        reading_the_kernel = one_pass / 2 * math.prod(t.shape[axis] for axis in t.axes) / size
+        return Cost(
+            t,
+            whole.target,
+            work_bytes=max((plan.work_bytes or 0 for plan in used), default=0),
+            work_basis=weakest_basis(["modelled", *(plan.work_basis for plan in used)]),
+            seconds=routes[0].total(seconds) + reading_the_kernel,
+            time_basis=weakest_basis(["modelled", *(plan.time_basis for plan in used)]),
+        )
+
+    def estimate(self, transform: Transform) -> Cost:
+        return self._price(transform, self._source.estimate)
+
+    def plan(self, transform: Transform) -> Cost:
+        return self._price(transform, self._ask)
+
+    def cost(self, transform: Transform) -> Cost:
+        t = transform
+        notes = ["the figures are those of a whole step: transform, multiply and transform back"]
+        sides = {t.shape[axis] for axis in t.axes if t.shape[axis] > 1}
+        if not self._rates:
+            notes.append("this card has no study of the step, so cuFFT alone is priced; run step_passes.ipynb on it")
+        elif missing := sorted(side for side in sides if (t.precision, side, LINE_BYTES) not in self._rates):
+            notes.append(f"no pass is recorded at {', '.join(map(str, missing))}, so cuFFT is priced there")
+        if self._rates and t.array_bytes < _LEAST_BYTES:
+            notes.append(f"the study timed large arrays, and is a poor guide under {format_bytes(_LEAST_BYTES)}")
+        return replace(self.plan(t), notes=tuple(notes))
+
+
+def steps_on(source: Source) -> Source:
+    return Several([Steps(each) for each in source.sources]) if isinstance(source, Several) else Steps(source)
