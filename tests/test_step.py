@@ -110,6 +110,31 @@ def test_the_fastest_route_counts_an_outer_pass_twice():
     assert str(ranked_routes(t, seconds | {fused: 3.1})[0]) == "plain: cuFFT on axes 1,2; multiply; and back"
 
 
+def test_a_second_library_is_timed_even_where_nothing_fuses():
+    t = Transform((8, 131, 701), axes=(1, 2))
+    assert passes_to_time(t, CHIP) == passes_to_time(t.reshaped((8, 60, 60)), None) == []
+    seconds = dict.fromkeys(passes_to_time(t, CHIP, ["cuFFT", "VkFFT"]), 3.0)
+    seconds |= {Pass((2,)): 1.0, Pass((1,), library="VkFFT"): 1.0}
+    assert str(ranked_routes(t, seconds)[0]) == "plain: cuFFT on axis 2; VkFFT on axis 1; multiply; and back"
+
+
+def test_tiles_share_a_program_and_only_those_not_in_the_cache_are_compiled(tmp_path, monkeypatch):
+    monkeypatch.setenv("FFTATLAS_CACHE", str(tmp_path))
+    monkeypatch.setattr(compiler, "_key", lambda *given: given)
+    monkeypatch.setattr(compiler, "_trimmed_headers", lambda tiles: {})
+    monkeypatch.setattr(compiler, "_compile", lambda architecture, text, headers: text.encode())
+    a, b, c = best_tiles(CHIP, 60, False, True, 3)
+
+    def company(tiles):
+        cubins = compiler.compile_tiles(tiles)
+        return [[each for each in (a, b, c) if each.function_name.encode() in cubins[tile]] for tile in tiles]
+
+    assert company([a, b]) == [[a, b], [a, b]]
+    assert company([b, c]) == [[a, b], [c]]
+    max(tmp_path.glob("step/*"), key=lambda path: path.stat().st_size).unlink()
+    assert company([b, c]) == [[b], [c]]
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
