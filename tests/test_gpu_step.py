@@ -310,7 +310,7 @@ def test_a_second_step_of_a_size_compiles_and_times_nothing(cupy, fused, monkeyp
     first = SpectralStep((9, 384), "complex64", 3, axes=1, route=fused)
     monkeypatch.setattr(passes, "_functions", {})
     monkeypatch.setattr("fftatlas.gpu.compiler._trimmed_headers", refuse(AssertionError("compiled again")))
-    monkeypatch.setattr("fftatlas.gpu.tuning._time", refuse(AssertionError("timed again")))
+    monkeypatch.setattr("fftatlas.gpu.tuning.PassTimer.seconds", refuse(AssertionError("timed again")))
     second = SpectralStep((9, 384), "complex64", 3, axes=1, route=fused)
     assert second.route == first.route
     check(cupy, second, 3)
