@@ -22,7 +22,7 @@ from fftatlas.measure.sampled_times import SampledTimes, nearest_fully_timed
 from fftatlas.measure.scope import Scope
 from fftatlas.measure.settings import Settings
 from fftatlas.measure.sweeps import sweeps_for
-from fftatlas.measure.workers import Opener, measure_cases, measure_in_turns
+from fftatlas.measure.workers import Opener, kernel_cache, measure_cases, measure_in_turns
 from fftatlas.records.catalog import SHIPPED_DATA, Target, folder_for, list_targets, name_of
 from fftatlas.records.journal import Journal, open_journal
 from fftatlas.records.manifest import MANIFEST, METHOD_VERSION, Manifest, read_manifest, write_manifest
@@ -39,7 +39,6 @@ if TYPE_CHECKING:
 _BYTES_A_PLANNER = 1024 * MIB
 _CASES_A_PLANNER = 40
 _ROUGH_SAMPLE = 61
-_SAMPLED_VALIDATION_STEP = 2
 _SETTLED = ("ok", "refused", "hung")
 """Other outcomes may come of the moment, so a later run tries them again."""
 _MOST_PLANNERS = 15
@@ -94,7 +93,8 @@ class Survey:
         planned = self.sweeps.held_out_work(self.scope) if self.has_work_areas else []
         timed = self.sweeps.held_out_times(self.scope) if self.settings.timing else []
         if self.settings.sample:
-            timed = [case for case in timed if not case.request][::_SAMPLED_VALIDATION_STEP]
+            spared = set([case for case in timed if not case.request][1::2])
+            timed = [case for case in timed if case not in spared]
         return self._run("validation", planned, timed)
 
     def source(self) -> Recorded:
@@ -189,7 +189,8 @@ class Survey:
             *rough[::_ROUGH_SAMPLE],
             *(case for case in planned if case.sweep != "limit" and not _is_tabulated_rough(case)),
         ]
-        compiled = self.scope.tabulated_lengths() if table_path(self.folder, "work_areas").exists() else []
+        is_warm = table_path(self.folder, "work_areas").exists() and kernel_cache().exists()  # Not on a new node.
+        compiled = self.scope.tabulated_lengths() if is_warm else []
         cases = [*pooled, *(_with_new_kernels(timed, set(compiled)) if self.has_work_areas else ())]
         rows = measure_cases(cases, self._opener, False, self._planners(len(cases)), list(for_one))
         wanted = set(planned)
