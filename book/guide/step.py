@@ -8,26 +8,36 @@ from functools import cache
 import altair as alt
 import pandas as pd
 
+import fftatlas as fa
 from fftatlas import charts
 from fftatlas.measure.studies.convolution import rates
+from fftatlas.measure.studies.step_passes import best_passes
 from guide import words
-from guide.page import Html, chart, table, tag
+from guide.page import Html, chart, choose, join, table, tag
 from guide.studies import basis, sides, study
 
+CARDS = {"H100": "h100/cufft-12.0.0", "H200": "h200/cufft-12.0.0"}
 PEERS = {"cupy": "CuPy", "torch": "PyTorch", "jax": "JAX"}
-SIZES = {"peers": "at the peers' size", "advised": "at the advised size"}
+SIZES = {"peers": "peers' size", "advised": "advised size"}
+Figures = dict[str, Callable[[pd.DataFrame], str]]
+
+
+def _requests(rows: pd.DataFrame) -> Iterable[pd.DataFrame]:
+    keys = [rows["request"].map(sides), rows["axes"].map(sides), "dtype"]
+    return (runs for _, runs in rows.groupby(keys, sort=False))
 
 
 @cache
-def compared() -> pd.DataFrame:
+def compared(on: str) -> pd.DataFrame:
     """A row for each request and size of SpectralStep, beside the request's fastest peer."""
-    rows, found = study("step_speed"), []
-    for _, runs in rows.groupby([rows["request"].map(sides), rows["axes"].map(sides), "dtype"], sort=False):
+    found = []
+    for runs in _requests(study("step_speed", on)):
         run = {(row.size, row.method): row for row in runs.itertuples()}
         peers = runs[runs["method"].isin(PEERS)].dropna(subset="seconds")
         peer, cupy, torch = peers.loc[peers["seconds"].idxmin()], run["peers", "cupy"], run["peers", "torch"]
         for size in SIZES:
             step, rank = run[size, "step"], len(cupy.axes)
+            modelled = fa.advise(fa.Transform(step.shape, step.dtype, step.axes), on, max_growth=0, workload="step")
             found.append(
                 step._asdict()
                 | {"rank": rank, "peer": PEERS[peer["method"]], "peer_seconds": peer["seconds"]}
@@ -35,36 +45,68 @@ def compared() -> pd.DataFrame:
                 | {"share": (2 * rank - 1) * run[size, "copy"].seconds / step.seconds}
                 | {"extra": step.extra_bytes / step.array_bytes, "torch_extra": torch.extra_bytes / torch.array_bytes}
                 | {"plain_speedup": peer["seconds"] / run["peers", "plain"].seconds}
+                | {"advice_gain": run["peers", "step"].seconds / run["advised", "step"].seconds}
+                | {"model_error": abs((modelled[0].seconds or math.nan) / step.seconds - 1)}
             )
     return pd.DataFrame(found)
 
 
-def at(size: str) -> pd.DataFrame:
-    return compared()[compared()["size"] == size]
+def everything() -> pd.DataFrame:
+    return pd.concat(map(compared, CARDS.values()))
+
+
+def at(card: str, size: str) -> pd.DataFrame:
+    frame = compared(CARDS[card])
+    return frame[frame["size"] == size]
 
 
 def gain(speedups: Iterable[float]) -> str:
     return words.ratio(statistics.geometric_mean(speedups), 1)
 
 
+def _side_by_side(figures: Figures, frames: dict[str, pd.DataFrame], caption: str) -> Html:
+    body = [[name, *map(figure, frames.values())] for name, figure in figures.items()]
+    return table(["", *frames], body, f"{caption} Basis: measured on {words.listed(CARDS.values())}.")
+
+
 def summary() -> Html:
-    figures: dict[str, Callable[[pd.DataFrame], str]] = {
+    figures: Figures = {
         "Speed-up, geometric mean": lambda f: gain(f["speedup"]),
         "… in 2-D": lambda f: gain(f.query("rank == 2")["speedup"]),
         "… in 3-D": lambda f: gain(f.query("rank == 3")["speedup"]),
         "… the worst request": lambda f: words.ratio(f["speedup"].min(), 1),
         "Share of the pass limit, median": lambda f: words.percent(f["share"].median(), 0),
         "Requests with a work area": lambda f: f"{(f['work_bytes'] > 0).sum()} of {len(f)}",
-        "Memory beyond array and kernel, at most": lambda f: f"{words.percent(f['extra'].max())} of the array",
+        "Memory beyond array and kernel, at most": lambda f: words.percent(f["extra"].max()),
         "Error over plain CuPy's, at most": lambda f: words.ratio(f["error_ratio"].max(), 1),
     }
-    body = [[name, *(figure(at(size)) for size in SIZES)] for name, figure in figures.items()]
-    caption = f"Against the fastest peer of each request. Basis: {basis(study('step_speed'))}."
-    return table(["", *(label.capitalize() for label in SIZES.values())], body, caption)
+    frames = {f"{card}, {label}": at(card, size) for card in CARDS for size, label in SIZES.items()}
+    return _side_by_side(figures, frames, "Against the fastest peer of each request. Memory is a share of the array.")
 
 
-def speedups() -> Html:
-    frame = compared()
+def advice() -> Html:
+    figures: Figures = {
+        "Advised size over the peers' size, geometric mean": lambda f: gain(f["advice_gain"]),
+        "… the best request": lambda f: words.ratio(f["advice_gain"].max(), 1),
+        "… the worst request": lambda f: words.ratio(f["advice_gain"].min(), 1),
+        "Error of the modelled time, median": lambda f: words.percent(f["model_error"].median()),
+        "… at most": lambda f: words.percent(f["model_error"].max()),
+    }
+    caption = "The benchmark's steps at both sizes. The model is fitted to none of them."
+    return _side_by_side(figures, {card: compared(on) for card, on in CARDS.items()}, caption)
+
+
+def fused_passes() -> Html:
+    def panel(on: str, precision: str) -> Html:
+        rows = study("step_passes", on)
+        caption = "The fastest fused pass along a strided axis, by its length and by how the rows are aligned."
+        return chart(charts.step_passes(best_passes(rows), precision), caption, basis=basis(rows))
+
+    return choose(panel, Card=CARDS, Precision={"single": "single", "double": "double"})
+
+
+def _speedups(on: str) -> Html:
+    frame = compared(on)
     data = frame[["speedup", "dtype", "route"]].assign(
         shape=frame["shape"].map(sides),
         size=frame["size"].map(SIZES),
@@ -82,10 +124,11 @@ def speedups() -> Html:
             tooltip=["shape", "dtype", "speedup", "route"],
         )
     )
-    return chart(drawn, "Each request, at both sizes. A point's tip names its route.", basis=basis(study("step_speed")))
+    caption = "Each request, at both sizes. A point's tip names its route."
+    return chart(drawn, caption, basis=basis(study("step_speed", on)))
 
 
-def every_request() -> Html:
+def _every_request(on: str) -> Html:
     body = [
         [
             sides(row.shape),
@@ -95,34 +138,57 @@ def every_request() -> Html:
             words.ratio(row.speedup, 1),
             words.percent(row.share, 0),
         ]
-        for row in compared().itertuples()
+        for row in compared(on).itertuples()
     ]
     headers = ["Shape", "Kind", "Fastest peer", "Step", "Speed-up", "Of the limit"]
-    return tag(
-        "details", tag("summary", "Every request"), table(headers, body, f"Basis: {basis(study('step_speed'))}.")
+    caption = f"Basis: {basis(study('step_speed', on))}."
+    return tag("details", tag("summary", "Every request"), table(headers, body, caption))
+
+
+def requests() -> Html:
+    return choose(lambda on: join(_speedups(on), _every_request(on)), Card=CARDS)
+
+
+def _rough(on: str) -> pd.DataFrame:
+    runs = (runs.set_index("method") for runs in _requests(study("step_rough", on)))
+    return pd.DataFrame(
+        run.loc["step"].to_dict()
+        | {method: run["seconds"][method] / run["seconds"]["step"] for method in ("cupy", "plain")}
+        | {"error_ratio": run["error"]["step"] / run["error"]["cupy"]}
+        for run in runs
     )
 
 
-def convolution() -> pd.DataFrame:
-    return rates(study("convolution"))
+def rough() -> Html:
+    figures: Figures = {
+        "Requests whose route uses VkFFT": lambda f: f"{f['route'].str.contains('VkFFT').sum()} of {len(f)}",
+        "Speed-up over CuPy, geometric mean": lambda f: gain(f["cupy"]),
+        "Speed-up over the plain cuFFT route": lambda f: gain(f["plain"]),
+        "… the worst request": lambda f: words.ratio(f["plain"].min(), 1),
+        "Largest work area": lambda f: words.arrays((f["work_bytes"] / f["array_bytes"]).max()),
+        "Error over plain CuPy's, at most": lambda f: words.ratio(f["error_ratio"].max(), 1),
+    }
+    caption = "Requests at their own random sides, with pyvkfft installed."
+    return _side_by_side(figures, {card: _rough(on) for card, on in CARDS.items()}, caption)
 
 
 def passes(route: str) -> str:
-    return f"{convolution().query('route == @route')['passes'].median():.1f}"
+    """The median on each card."""
+    ran = (rates(study("convolution", on)) for on in CARDS.values())
+    return words.listed(f"{each.loc[each['route'] == route, 'passes'].median():.1f}" for each in ran)
 
 
-def convolution_chart() -> Html:
-    return chart(charts.convolution_passes(convolution()), "A batch of 1 GiB.", basis=basis(study("convolution")))
-
-
-def convolution_table() -> Html:
+def _convolution(on: str) -> Html:
+    rows = study("convolution", on)
     body = [
         [length, dtype, *(f"{words.duration(row.seconds)}, {row.gflops:,.0f}" for row in runs.itertuples())]
-        for (dtype, length), runs in convolution().groupby(["dtype", "length"], sort=False)
+        for (dtype, length), runs in rates(rows).groupby(["dtype", "length"], sort=False)
     ]
-    caption = f"Time and GFLOP/s, counting 5 N log₂ N for each transform. Basis: {basis(study('convolution'))}."
-    return tag(
-        "details",
-        tag("summary", "Times and rates"),
-        table(["Length", "Type", "Plain", "Callback", "Fused"], body, caption),
-    )
+    caption = f"Time and GFLOP/s, counting 5 N log₂ N for each transform. Basis: {basis(rows)}."
+    times = table(["Length", "Type", "Plain", "Callback", "Fused"], body, caption)
+    drawn = chart(charts.convolution_passes(rates(rows)), "A batch of 1 GiB.", basis=basis(rows))
+    return join(drawn, tag("details", tag("summary", "Times and rates"), times))
+
+
+def convolution() -> Html:
+    return choose(_convolution, Card=CARDS)
