@@ -234,7 +234,7 @@ def test_the_study_of_the_passes_is_what_advice_reads(fused, monkeypatch, tmp_pa
 
     monkeypatch.setenv("FFTATLAS_DATA", str(tmp_path))
     rows = run_study("step_passes", StudySettings(), lambda device: step_passes.measure(device, [60]))
-    assert len(step_passes.best_passes(rows)) == 2 * (1 + 5) + 2 * (1 + 4)
+    assert len(step_passes.best_passes(rows)) == 2 * 2 * (1 + 3)  # Precisions, plain or fused, and alignments.
     (cost,) = advise(Transform((9000, 60, 64), "complex64", (1, 2)), max_growth=0, workload="step")
     assert "no pass is recorded at 64, so cuFFT is priced there" in cost.notes
 

@@ -39,7 +39,7 @@ def record(length, rates, rows=False, fused=True, columns=4):
 
 
 def test_a_step_is_its_best_tile_at_its_alignment_between_two_cufft_passes(store):
-    store([record(720, {16: 9, 128: 1}), record(720, {16: 3, 128: 2}, columns=8)])
+    store([record(720, {16: 9, 64: 1}), record(720, {16: 3, 64: 2}, columns=8)])
     for row, rate in ((1024, 1), (729, 3)):
         shape = (600, 720, row)
         rows = fa.cost(fa.Transform(shape, "complex128", 2, inplace=True), ON)
@@ -50,12 +50,12 @@ def test_a_step_is_its_best_tile_at_its_alignment_between_two_cufft_passes(store
 
 def test_the_advice_follows_the_study_and_a_new_study_is_read_at_once(store):
     for length in (720, 750):
-        store([record(length, dict.fromkeys((16, 32, 64, 128), 1)), record(length, {0: 1}, rows=True, fused=False)])
+        store([record(length, dict.fromkeys((16, 32, 64), 1)), record(length, {0: 1}, rows=True, fused=False)])
         assert fa.next_cheap_len(701, ON, rank=2, workload="step") == length
 
 
 def test_a_side_that_is_not_recorded_is_priced_with_cufft_and_named(store):
-    store([record(750, {128: 1})])
+    store([record(750, {64: 1})])
     step = price((600, 720, 720))
     plain = fa.cost(step.transform, ON)
     assert 2 * plain.seconds < step.seconds < 3 * plain.seconds
@@ -115,7 +115,7 @@ def test_the_search_comes_near_the_best_7_smooth_shape(shape, dtype):
 
 
 def test_the_commands_take_the_workload(store):
-    store([record(750, dict.fromkeys((16, 32, 64, 128), 1)), record(750, {0: 1}, rows=True, fused=False)])
+    store([record(750, dict.fromkeys((16, 32, 64), 1)), record(750, {0: 1}, rows=True, fused=False)])
     options = ["--on", ON, "--workload", "step"]
     assert CliRunner().invoke(app, ["next-cheap-len", "701", "--rank", "2", *options]).output == "750\n"
     found = CliRunner().invoke(app, ["advise", "600x701x701", "--axes", "1,2", "--json", *options]).output

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from fftatlas.errors import InputError
 from fftatlas.gpu.routes import MULTIPLY, Pass, check_step, handicapped, over, passes_with, ranked_routes
-from fftatlas.gpu.tiles import LINE_BYTES, Tile
+from fftatlas.gpu.tiles import Tile, alignment_of
 from fftatlas.records.files import damaged, user_data_stamp
 from fftatlas.records.manifest import Setup
 from fftatlas.records.studies import find_studies, read_study
 from fftatlas.sources.cost import Cost, Source, weakest_basis
 from fftatlas.sources.several import Several
-from fftatlas.transform import Transform
+from fftatlas.transform import REAL_BYTES, Transform
 from fftatlas.units import MIB, format_bytes
 
 _LEAST_BYTES = 64 * MIB
@@ -65,8 +65,8 @@ class Steps:
         self._ask = source.estimate if source.is_live else source.plan
 
     def _tiles(self, transform: Transform, length: int, stride: int) -> dict[Tile, float]:
-        rows = stride * math.prod(transform.shape) == transform.array_bytes
-        return self._rates.get((transform.precision, length, 0 if rows else math.gcd(stride, LINE_BYTES)), {})
+        item = 2 * REAL_BYTES[transform.precision]
+        return self._rates.get((transform.precision, length, 0 if stride == item else alignment_of(stride, item)), {})
 
     def _price(self, t: Transform, ask: Callable[[Transform], Cost]) -> Cost:
         """By the route that SpectralStep would choose. The kernel is taken to span the transformed axes."""
@@ -108,7 +108,7 @@ class Steps:
         sides = {t.shape[axis] for axis in t.axes if t.shape[axis] > 1}
         if not self._rates:
             notes.append("this card has no study of the step, so cuFFT alone is priced; run step_passes.ipynb on it")
-        elif missing := sorted(side for side in sides if (t.precision, side, LINE_BYTES) not in self._rates):
+        elif missing := sorted(side for side in sides if not self._tiles(t, side, stride=64)):
             notes.append(f"no pass is recorded at {', '.join(map(str, missing))}, so cuFFT is priced there")
         if self._rates and t.array_bytes < _LEAST_BYTES:
             notes.append(f"the study timed large arrays, and is a poor guide under {format_bytes(_LEAST_BYTES)}")

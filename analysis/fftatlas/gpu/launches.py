@@ -12,7 +12,7 @@ from fftatlas.units import MIB
 
 _WALK = np.dtype([("sides", "i8", MAX_DIMENSIONS), ("strides", "i8", MAX_DIMENSIONS)])
 _CACHED_BYTES = 4 * MIB  # A kernel this small stays in the card's cache while the array streams by.
-_NEIGHBOURS = 64  # Tiles that run side by side, so that memory is read in long runs.
+_NEIGHBOURS = 16  # Tiles that run side by side, so that memory is read in long runs.
 _LONGEST_X, _LONGEST_YZ = 2**31 - 1, 2**16 - 1
 
 

@@ -149,9 +149,12 @@ __device__ __forceinline__ Complex fetch(const char* address) {
 // A copy into the tile that holds no register. It has arrived after `finish_copies`.
 __device__ __forceinline__ void start_copy(Complex* to, const char* from) {
 #if __CUDA_ARCH__ >= 800
-  const unsigned place = __cvta_generic_to_shared(to);
-  if constexpr (sizeof(Complex) == 8) asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], 8;" ::"r"(place), "l"(from));
-  else asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(place), "l"(from));
+  const unsigned at = __cvta_generic_to_shared(to);
+  if constexpr (sizeof(Complex) == 8) {
+    asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], 8;" ::"r"(at), "l"(from) : "memory");
+  } else {
+    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(at), "l"(from) : "memory");
+  }
 #else
   *to = fetch(from);
 #endif
@@ -179,10 +182,8 @@ __device__ __forceinline__ void stage(const Line& line, char* shared) {
   constexpr unsigned factor = Factors::at(S), place = place_value(S), transforms = LENGTH / factor;
   constexpr unsigned lanes = factor == BLOCK_FACTOR ? LANES : 1, count = factor / lanes;
   constexpr unsigned workers = THREADS / lanes / COLUMNS, rounds = (transforms + workers - 1) / workers;
-  constexpr bool starts = S == 0 && Forward, multiplies = Forward && Inverse;
+  constexpr bool reads_array = S == 0 && Forward, multiplies = Forward && Inverse;
   constexpr bool writes_array = FUSED ? S == 0 && Inverse : S == LAST;
-  // Where a thread would wait for memory in each round, it first copies all of its rounds into the tile.
-  constexpr bool copies = starts && LAST && lanes == 1 && (factor == 1 || rounds > 1), reads_array = starts && !copies;
   // A thread takes several short transforms at once, to keep enough loads in flight.
   constexpr unsigned room = lanes == 1 && (reads_array || multiplies) ? 128 / sizeof(Complex) / count : 1;
   constexpr unsigned turns = room > 1 ? (rounds + room - 1) / room : rounds, together = (rounds + turns - 1) / turns;
@@ -193,23 +194,6 @@ __device__ __forceinline__ void stage(const Line& line, char* shared) {
   const unsigned worker = ROWS ? team % workers : team / COLUMNS;
   const unsigned stride = ROWS ? sizeof(Complex) : line.stride;
   Complex* const tile = (Complex*)shared + line.column * PITCH;
-  const auto position_for = [&](unsigned j) {
-    return in_order ? position_of<S != 0>(j) : (j / place * factor + lane) * place + j % place;
-  };
-  const auto source = [&](unsigned first, unsigned i) {
-    return line.array + (Index)index_after<S, false, lanes>(first, i) * stride;
-  };
-
-  if constexpr (copies) {
-#pragma unroll(factor == 1 ? 4 : 1)
-    for (unsigned j = worker; j < transforms; j += workers) {
-      const unsigned position = position_for(j), first = in_order ? j : index_at<false>(position);
-#pragma unroll
-      for (unsigned i = 0; i < count; ++i) start_copy(tile + position + i * place, source(first, i));
-    }
-    finish_copies();
-    if (factor == 1) return;
-  }
 
 #pragma unroll 1
   for (unsigned turn = 0; turn < turns; ++turn) {
@@ -221,25 +205,36 @@ __device__ __forceinline__ void stage(const Line& line, char* shared) {
     for (unsigned t = 0; t < together; ++t) {
       const unsigned j = worker + (turn * together + t) * workers;
       live[t] = exact || (lanes == 1 && t == 0) || j < transforms;
-      position[t] = position_for(j);
+      position[t] = in_order ? position_of<S != 0>(j) : (j / place * factor + lane) * place + j % place;
       space[t] = in_order ? j : index_at<false>(position[t]);
+      if (FUSED && writes_array && LAST) asm volatile("" : "+r"(space[t]));  // Or the first stage's addresses are kept.
       spectrum[t] = in_order ? j : index_at<true>(position[t]);
 #pragma unroll
       for (unsigned i = 0; i < count; ++i) {
+        const Index offset = (Index)index_after<S, false, lanes>(space[t], i) * stride;
         if (!live[t]) values[t][i] = {};
-        else values[t][i] = reads_array ? fetch(source(space[t], i)) : tile[position[t] + i * lanes * place];
+        else values[t][i] = reads_array ? fetch(line.array + offset) : tile[position[t] + i * lanes * place];
       }
     }
 #pragma unroll
     for (unsigned t = 0; t < together; ++t) {
       // A plain pass has a scale of -1 for its inverse, which is the forward transform between two conjugations.
 #pragma unroll
-      for (unsigned i = 0; i < count; ++i) values[t][i].y *= !FUSED && S == (Factors::at(0) == 1) ? line.scale : 1;
+      for (unsigned i = 0; i < count; ++i) values[t][i].y *= reads_array && !FUSED ? line.scale : 1;
+      const auto in_kernel = [&](unsigned i) {
+        return line.kernel + index_after<S, true, lanes>(spectrum[t], i) * line.kernel_stride;
+      };
+      // With few registers to spare, the kernel would be read one number after another. The tile has room for it.
+      if (multiplies && PARKS && live[t]) {
+#pragma unroll
+        for (unsigned i = 0; i < count; ++i) start_copy(tile + position[t] + i, in_kernel(i));
+      }
       if constexpr (Forward) transform<factor, cufftdx::fft_direction::forward>(values[t], shared + SCRATCH_AT);
+      if (multiplies && PARKS) finish_copies();
 #pragma unroll
       for (unsigned i = 0; multiplies && i < count; ++i) {
-        const long long offset = index_after<S, true, lanes>(spectrum[t], i) * line.kernel_stride;
-        values[t][i] = product(values[t][i], live[t] ? fetch(line.kernel + offset) : Complex{}, line.scale);
+        const Complex by = !live[t] ? Complex{} : PARKS ? tile[position[t] + i] : fetch(in_kernel(i));
+        values[t][i] = product(values[t][i], by, line.scale);
       }
       if constexpr (Inverse) transform<factor, cufftdx::fft_direction::inverse>(values[t], shared + SCRATCH_AT);
     }

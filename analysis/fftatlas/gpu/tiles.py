@@ -15,8 +15,6 @@ from fftatlas.units import KIB
 C_TYPE = {"single": "float", "double": "double"}
 _LONGEST = 32768
 _MOST_THREADS, _RESIDENT_THREADS, _REGISTERS = 1024, 2048, 65536
-LINE_BYTES = 128
-"""A cache line. A strided pass is faster the more of this divides its stride."""
 _BANK_BYTES = 128
 _RESERVED_BYTES = 1024  # Of shared memory, for each block.
 
@@ -46,6 +44,8 @@ class Tile(NamedTuple):
     columns: int
     threads: int
     blocks: int = 1
+    parks: bool = False
+    """The last stage copies the user's kernel into the tile while it transforms."""
 
     @property
     def length(self) -> int:
@@ -95,6 +95,7 @@ class Tile(NamedTuple):
             "ARCHITECTURE": self.architecture,
             "ROWS": int(self.rows),
             "FUSED": int(self.fused),
+            "PARKS": int(self.parks),
             "FACTORS": ",".join(map(str, self.factors)),
             "INVERSES": ",".join(str(pow(self.length // factor, -1, factor)) for factor in self.factors),
             "BLOCK_FACTOR": self.block_factor,
@@ -109,6 +110,11 @@ class Tile(NamedTuple):
 
     def __str__(self) -> str:
         return f"{'x'.join(str(factor) for factor in self.factors if factor > 1)}, {self.columns} lines a block"
+
+
+def alignment_of(stride: int, element_bytes: int) -> int:
+    """Which of 64, 32 or only `element_bytes` divides a strided pass's stride. It is faster, the more does."""
+    return next((each for each in (64, 32) if stride % each == 0), element_bytes)
 
 
 def _coprime_splits(length: int) -> Iterator[tuple[int, ...]]:
@@ -153,6 +159,14 @@ def _registers(tile: Tile) -> int:
     return max(words + 40, min(words * (12 if tile.fused else 9) // 8 + (40 if tile.lanes > 1 else 28), 248))
 
 
+def _shortage(tile: Tile) -> int:
+    """The last factor, if a thread lacks the registers to hold both its numbers and the kernel's; otherwise 0."""
+    last, warps = tile.factors[-1], -(-tile.threads // 32) * tile.blocks
+    registers = min(255, _REGISTERS // 4 // 32 // -(-warps // 4) // 8 * 8)
+    is_short = tile.fused and tile.lanes == 1 and last > 1 and registers < 2.25 * last * tile.element_bytes / 4 + 24
+    return last * is_short
+
+
 def every_tile(chip: Chip, length: int, rows: bool, fused: bool) -> Iterator[Tile]:
     """Those that fit a multiprocessor."""
     if not 1 < length <= _LONGEST:
@@ -172,7 +186,9 @@ def every_tile(chip: Chip, length: int, rows: bool, fused: bool) -> Iterator[Til
                     8,
                 )
                 if blocks and threads <= _MOST_THREADS and registers < 256:
-                    yield tile._replace(blocks=blocks)
+                    yield (tile := tile._replace(blocks=blocks))
+                    if len(factors) > 1 and _shortage(tile):
+                        yield tile._replace(parks=True)
 
 
 def estimate(tile: Tile) -> float:
@@ -189,19 +205,21 @@ def estimate(tile: Tile) -> float:
     narrow = 0 if tile.rows else 32 / (tile.element_bytes * tile.columns)
     slots = -(-tile.threads // 32) * 32 / (tile.length * tile.columns)
     work = sum(tile.rounds(f) * tile.per_thread(f) * slots * (math.log2(f) + 1) for f in tile.factors)
-    words = max(map(tile.per_thread, tile.factors)) * tile.element_bytes / 4
     # Shared memory is taken from the L1 cache, which narrow tiles need for their loads.
     tight, full = (tile.shared_bytes * tile.blocks > limit * KIB for limit in (163, 195))
-    trip = 0.073 * (len(tile.factors) - 1) + 0.137 * narrow + 0.086 * full + 0.047 * max(0, words / 64 - 1)
-    trip += (0.43 + 4.1 * work / tile.threads) / tile.blocks
+    spills = max(map(tile.per_thread, tile.factors)) * tile.element_bytes > 512
+    trip = 0.079 * (len(tile.factors) - 1) + 0.099 * full + 0.1 * spills
+    trip += (0.26 + 1.24 * work / tile.element_bytes / -(-tile.threads // 32)) / tile.blocks
     if tile.lanes > 1:
-        trip += 0.1 + 0.038 * math.ceil(math.log(tile.lanes, tile.per_thread(tile.block_factor)) - 1e-9)
-    return 0.7 + trip * (1 + tile.fused) + 0.087 * scattered + narrow * (0.3 * tight + 0.28 * full)
+        trip += 0.166 + 0.079 * math.ceil(math.log(tile.lanes, tile.per_thread(tile.block_factor)) - 1e-9)
+    waiting = 0.0138 * _shortage(tile) * (0.4 if tile.parks else 1)
+    return 0.6 + trip * (1 + tile.fused) + 0.103 * scattered + 0.244 * narrow * tight + waiting
 
 
 def best_tiles(chip: Chip, length: int, rows: bool, fused: bool, count: int) -> list[Tile]:
-    """The most promising, no two of them with the same stages and width."""
+    """The most promising, no two of them with the same stages and width, and at most half of them parking."""
     unlike: dict[object, Tile] = {}
     for tile in sorted(every_tile(chip, length, rows, fused), key=estimate):
-        unlike.setdefault((tuple(sorted(tile.factors)), tile.lanes, rows or tile.columns), tile)
-    return list(unlike.values())[:count]
+        if len(unlike) < count and (not tile.parks or sum(each.parks for each in unlike.values()) < count // 2):
+            unlike.setdefault((tuple(sorted(tile.factors)), tile.lanes, rows or tile.columns, tile.parks), tile)
+    return list(unlike.values())

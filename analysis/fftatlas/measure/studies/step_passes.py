@@ -9,7 +9,7 @@ import pandas as pd
 
 from fftatlas.gpu.compiler import compile_tiles
 from fftatlas.gpu.routes import Pass, tiles_to_time
-from fftatlas.gpu.tiles import LINE_BYTES, Chip, Tile
+from fftatlas.gpu.tiles import Chip, Tile, alignment_of
 from fftatlas.lengths import smooth_between
 from fftatlas.libraries.cufft import Cufft
 from fftatlas.libraries.timer import COPY_SWEEP, Timer
@@ -29,16 +29,12 @@ def tiles_of(chip: Chip, length: int) -> list[Tile]:
 
 
 def samples_of(tile: Tile) -> dict[int, Transform]:
-    """By alignment: the most of a cache line that divides the stride, or 0 along the contiguous axis."""
-    item, dtype = tile.element_bytes, COMPLEX_DTYPE[tile.precision]
-    strided = {item << bits: (_ROW + (1 << bits),) for bits in range((LINE_BYTES // item).bit_length())}
-    rest: dict[int, tuple[int, ...]] = {0: ()} if tile.rows else dict(strided)
-    return {
-        alignment: Transform(
-            (max(1, ARRAY_BYTES // (item * tile.length * math.prod(row))), tile.length, *row), dtype, 1
-        )
-        for alignment, row in rest.items()
-    }
+    """By alignment, which is 0 along the contiguous axis."""
+    item, samples = tile.element_bytes, {}
+    for row in (1,) if tile.rows else (_ROW + extra // item for extra in (item, 32, 64)):
+        shape = (max(1, ARRAY_BYTES // (item * tile.length * row)), tile.length, row)
+        samples[0 if tile.rows else alignment_of(row * item, item)] = Transform(shape, COMPLEX_DTYPE[tile.precision], 1)
+    return samples
 
 
 def measure(device: int, lengths: Sequence[int] = LENGTHS) -> list[Record]:
