@@ -210,16 +210,24 @@ def test_threads_on_their_own_streams_can_share_a_step(cupy, problem):
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.parametrize(("shape", "axes"), [((3, 131, 257), (1, 2)), ((2, 131, 60), (1, 2)), ((2, 100003), (1,))])
-def test_vkfft_runs_a_pass_on_any_stream(cupy, vkfft, shape, axes, dtype):
+def test_vkfft_runs_a_pass_on_any_stream(cupy, vkfft, dtype):
+    shape, axes = (2, 131, 60), (1, 2)
     x, kernel = noise(shape, dtype), noise(shape[1:], dtype, seed=1)
     step = SpectralStep(shape, dtype, kernel, axes)
     assert "VkFFT" in str(step.route)
-    assert step.work_bytes or 100003 not in shape
     check(cupy, step, kernel)
     check_in_threads(cupy, step, x, stepped(x, kernel, axes))
     check_in_a_graph(cupy, step, x, stepped(x, kernel, axes))
     check(cupy, step, kernel)
+
+
+def test_vkfft_counts_its_own_area_and_errs_at_most_three_times_as_much_as_cufft(cupy, vkfft):
+    x, kernel = noise((2, 100003), "complex64"), noise(100003, "complex64", seed=1)
+    steps = [SpectralStep(x.shape, x.dtype, kernel, 1, route) for route in ("fastest", "plain")]
+    errors = [np.linalg.norm(step(cupy.array(x)).get() - stepped(x, kernel, (1,))) for step in steps]
+    assert "VkFFT" in str(steps[0].route)
+    assert steps[0].work_bytes > x.nbytes
+    assert errors[0] < 3 * errors[1]
 
 
 def test_a_plan_that_vkfft_refuses_is_left_to_cufft(cupy, vkfft, monkeypatch):

@@ -113,7 +113,8 @@ def test_the_fastest_route_counts_an_outer_pass_twice():
 def test_a_second_library_is_timed_even_where_nothing_fuses():
     t = Transform((8, 131, 701), axes=(1, 2))
     assert passes_to_time(t, CHIP) == passes_to_time(t.reshaped((8, 60, 60)), None) == []
-    seconds = dict.fromkeys(passes_to_time(t, CHIP, ["cuFFT", "VkFFT"]), 3.0)
+    assert Pass((1,), library="VkFFT") not in passes_to_time(t.reshaped((8, 131, 7001)), CHIP, vkfft=True)
+    seconds = dict.fromkeys(passes_to_time(t, CHIP, vkfft=True), 3.0)
     seconds |= {Pass((2,)): 1.0, Pass((1,), library="VkFFT"): 1.0}
     assert str(ranked_routes(t, seconds)[0]) == "plain: cuFFT on axis 2; VkFFT on axis 1; multiply; and back"
 

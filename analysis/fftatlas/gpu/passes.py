@@ -33,9 +33,9 @@ def architecture() -> int:
 
 
 def find_vkfft() -> Vkfft | None:
-    """None unless pyvkfft is installed with a CUDA backend that loads."""
+    """None unless pyvkfft is installed with a CUDA backend that loads. Tables make single precision more exact."""
     try:
-        return Vkfft(cupy.cuda.Device().id) if find_spec("pyvkfft") else None
+        return Vkfft(cupy.cuda.Device().id, useLUT=1) if find_spec("pyvkfft") else None
     except AtlasError:
         return None
 

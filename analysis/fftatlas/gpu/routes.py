@@ -1,7 +1,7 @@
 """A route is the passes over the array that make one step. Planning one needs no card; choosing one needs times."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from fftatlas.errors import InputError
@@ -13,6 +13,7 @@ from fftatlas.units import MIB
 SAMPLE_BYTES = 128 * MIB
 """A pass is timed on at most this much: over twice the cache of any card that was tried."""
 _MOST_SAMPLE_RUNS = 64
+_LONGEST_VKFFT_STRIDE = 4096  # With more, VkFFT may take a work area that it does not take on a sample.
 _TILES = {(False, True): 4, (False, False): 2, (True, True): 2, (True, False): 1}
 """How many are tried, by whether the axis is contiguous and the pass fused. Each takes half a second to compile."""
 _AREA_HANDICAP = 1.1  # A pass with a work area must be this much faster to be chosen.
@@ -86,7 +87,7 @@ def tiles_to_time(chip: Chip, length: int, rows: bool) -> list[Tile]:
 
 
 def passes_with(
-    transform: Transform, tiles_for: Callable[[int, int], Iterable[Tile]], libraries: Sequence[str] = ("cuFFT",)
+    transform: Transform, tiles_for: Callable[[int, int], Iterable[Tile]], vkfft: bool = False
 ) -> list[Pass]:
     """All that a route could use. `tiles_for` is given an axis's length, and its stride in bytes."""
     axes, item = _axes(transform), transform.array_bytes // math.prod(transform.shape)
@@ -99,14 +100,15 @@ def passes_with(
     ]
     alone = [(axis,) for axis in axes if axis == axes[0] or all(each.axes != (axis,) for each in tiled)]
     groups = dict.fromkeys([*alone, *(axes[first:] for first in range(len(axes)))])
-    return [*tiled, *(Pass(group, None, library) for library in libraries for group in groups), MULTIPLY]
+    near = [group for group in groups if math.prod(transform.shape[group[-1] + 1 :]) <= _LONGEST_VKFFT_STRIDE]
+    return [*tiled, *map(Pass, groups), *(Pass(group, library="VkFFT") for group in near if vkfft), MULTIPLY]
 
 
-def passes_to_time(transform: Transform, chip: Chip | None, libraries: Sequence[str] = ("cuFFT",)) -> list[Pass]:
-    """Nothing if there is no choice: no axis can be fused, and there is one library."""
+def passes_to_time(transform: Transform, chip: Chip | None, vkfft: bool = False) -> list[Pass]:
+    """Nothing if there is no choice: no axis can be fused, and there is only cuFFT."""
     item = transform.array_bytes // math.prod(transform.shape)
-    passes = passes_with(transform, lambda n, stride: tiles_to_time(chip, n, stride == item) if chip else (), libraries)
-    return passes if len(libraries) > 1 or passes[0].tile else []
+    passes = passes_with(transform, lambda n, stride: tiles_to_time(chip, n, stride == item) if chip else (), vkfft)
+    return passes if vkfft or passes[0].tile else []
 
 
 def handicapped(seconds: float, work_bytes: int | None) -> float:

@@ -59,7 +59,7 @@ def time_passes(library: Cufft, transform: Transform) -> tuple[dict[Pass, float]
     if vkfft := find_vkfft():
         setups["VkFFT"] = vkfft.describe()
     wanted: dict[Pass, tuple[Transform, object]] = {}
-    for each in passes_to_time(transform, chip, list(setups)):
+    for each in passes_to_time(transform, chip, "VkFFT" in setups):
         if sample := sample_of(transform, each):
             key: object = (setups[each.library], source(), sample, each.tile and each.tile.macros())
             if known := recall(key):
