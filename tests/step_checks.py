@@ -38,14 +38,13 @@ def assert_close(result, expected):
 
 
 def one_tile_of_each_kind(chip, length, rows, fused):
-    """Kinds differ in which stages there are, in whether the block FFT works in the tile's place, and in parking."""
+    """Kinds differ in which stages there are, and in whether the block FFT works in the tile's place."""
     kinds = {}
     for tile in every_tile(chip, length, rows, fused):
         if tile.columns == 4:
             stages = tuple(factor == tile.block_factor if factor > 1 else None for factor in tile.factors)
             kinds.setdefault((stages, tile.macros()["SCRATCH_AT"] > 0), tile)
-    can_park = (tile for tile in kinds.values() if fused and not rows and tile.lanes == 1 and len(tile.factors) > 1)
-    return [*kinds.values(), *(tile._replace(parks=True) for tile in can_park)]
+    return list(kinds.values())
 
 
 @cache

@@ -146,26 +146,6 @@ __device__ __forceinline__ Complex fetch(const char* address) {
 #endif
 }
 
-// A copy into the tile that holds no register. It has arrived after `finish_copies`.
-__device__ __forceinline__ void start_copy(Complex* to, const char* from) {
-#if __CUDA_ARCH__ >= 800
-  const unsigned at = __cvta_generic_to_shared(to);
-  if constexpr (sizeof(Complex) == 8) {
-    asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], 8;" ::"r"(at), "l"(from) : "memory");
-  } else {
-    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(at), "l"(from) : "memory");
-  }
-#else
-  *to = fetch(from);
-#endif
-}
-
-__device__ __forceinline__ void finish_copies() {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
-}
-
 // The line of the array that a thread works on.
 struct Line {
   unsigned column;
@@ -207,7 +187,6 @@ __device__ __forceinline__ void stage(const Line& line, char* shared) {
       live[t] = exact || (lanes == 1 && t == 0) || j < transforms;
       position[t] = in_order ? position_of<S != 0>(j) : (j / place * factor + lane) * place + j % place;
       space[t] = in_order ? j : index_at<false>(position[t]);
-      if (FUSED && writes_array && LAST) asm volatile("" : "+r"(space[t]));  // Or the first stage's addresses are kept.
       spectrum[t] = in_order ? j : index_at<true>(position[t]);
 #pragma unroll
       for (unsigned i = 0; i < count; ++i) {
@@ -221,20 +200,11 @@ __device__ __forceinline__ void stage(const Line& line, char* shared) {
       // A plain pass has a scale of -1 for its inverse, which is the forward transform between two conjugations.
 #pragma unroll
       for (unsigned i = 0; i < count; ++i) values[t][i].y *= reads_array && !FUSED ? line.scale : 1;
-      const auto in_kernel = [&](unsigned i) {
-        return line.kernel + index_after<S, true, lanes>(spectrum[t], i) * line.kernel_stride;
-      };
-      // With few registers to spare, the kernel would be read one number after another. The tile has room for it.
-      if (multiplies && PARKS && live[t]) {
-#pragma unroll
-        for (unsigned i = 0; i < count; ++i) start_copy(tile + position[t] + i, in_kernel(i));
-      }
       if constexpr (Forward) transform<factor, cufftdx::fft_direction::forward>(values[t], shared + SCRATCH_AT);
-      if (multiplies && PARKS) finish_copies();
 #pragma unroll
       for (unsigned i = 0; multiplies && i < count; ++i) {
-        const Complex by = !live[t] ? Complex{} : PARKS ? tile[position[t] + i] : fetch(in_kernel(i));
-        values[t][i] = product(values[t][i], by, line.scale);
+        const long long offset = index_after<S, true, lanes>(spectrum[t], i) * line.kernel_stride;
+        values[t][i] = product(values[t][i], live[t] ? fetch(line.kernel + offset) : Complex{}, line.scale);
       }
       if constexpr (Inverse) transform<factor, cufftdx::fft_direction::inverse>(values[t], shared + SCRATCH_AT);
     }

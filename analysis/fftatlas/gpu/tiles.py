@@ -44,8 +44,6 @@ class Tile(NamedTuple):
     columns: int
     threads: int
     blocks: int = 1
-    parks: bool = False
-    """The last stage copies the user's kernel into the tile while it transforms."""
 
     @property
     def length(self) -> int:
@@ -95,7 +93,6 @@ class Tile(NamedTuple):
             "ARCHITECTURE": self.architecture,
             "ROWS": int(self.rows),
             "FUSED": int(self.fused),
-            "PARKS": int(self.parks),
             "FACTORS": ",".join(map(str, self.factors)),
             "INVERSES": ",".join(str(pow(self.length // factor, -1, factor)) for factor in self.factors),
             "BLOCK_FACTOR": self.block_factor,
@@ -186,9 +183,7 @@ def every_tile(chip: Chip, length: int, rows: bool, fused: bool) -> Iterator[Til
                     8,
                 )
                 if blocks and threads <= _MOST_THREADS and registers < 256:
-                    yield (tile := tile._replace(blocks=blocks))
-                    if len(factors) > 1 and _shortage(tile):
-                        yield tile._replace(parks=True)
+                    yield tile._replace(blocks=blocks)
 
 
 def estimate(tile: Tile) -> float:
@@ -212,14 +207,13 @@ def estimate(tile: Tile) -> float:
     trip += (0.26 + 1.24 * work / tile.element_bytes / -(-tile.threads // 32)) / tile.blocks
     if tile.lanes > 1:
         trip += 0.166 + 0.079 * math.ceil(math.log(tile.lanes, tile.per_thread(tile.block_factor)) - 1e-9)
-    waiting = 0.0138 * _shortage(tile) * (0.4 if tile.parks else 1)
+    waiting = 0.0138 * _shortage(tile)  # It then reads the kernel one number after another.
     return 0.6 + trip * (1 + tile.fused) + 0.103 * scattered + 0.244 * narrow * tight + waiting
 
 
 def best_tiles(chip: Chip, length: int, rows: bool, fused: bool, count: int) -> list[Tile]:
-    """The most promising, no two of them with the same stages and width, and at most half of them parking."""
+    """The most promising, no two of them with the same stages and width."""
     unlike: dict[object, Tile] = {}
     for tile in sorted(every_tile(chip, length, rows, fused), key=estimate):
-        if len(unlike) < count and (not tile.parks or sum(each.parks for each in unlike.values()) < count // 2):
-            unlike.setdefault((tuple(sorted(tile.factors)), tile.lanes, rows or tile.columns, tile.parks), tile)
-    return list(unlike.values())
+        unlike.setdefault((tuple(sorted(tile.factors)), tile.lanes, rows or tile.columns), tile)
+    return list(unlike.values())[:count]
