@@ -172,6 +172,23 @@ def convolution_passes(rates: pd.DataFrame) -> Any:
     )
 
 
+def step_passes(best: pd.DataFrame, precision: str = "single") -> Any:
+    """The frame of `step_passes.best_passes`: a fused pass along a strided axis, at the best and worst alignment."""
+    fused = best.query("fused and not rows and precision == @precision")
+    names = {fused["alignment"].min(): "rows of odd length", fused["alignment"].max(): "rows of a multiple of 64 bytes"}
+    data = fused[["length", "passes"]].round(2).assign(stride=fused["alignment"].map(names)).dropna()
+    return (
+        alt.Chart(data, **_SIZE)
+        .mark_circle(size=30, opacity=0.85)
+        .encode(
+            alt.X(**_log("length", "Length"), axis=alt.Axis(values=[64, 256, 1024, 4096])),
+            alt.Y("passes:Q", title="Time, in passes over memory"),
+            alt.Color("stride:N", scale=alt.Scale(range=[COSTLY, FREE]), legend=_LEGEND),
+            tooltip=["length", "passes"],
+        )
+    )
+
+
 def held_by_cache(calls: pd.DataFrame) -> Any:
     """The memory that CuPy's plan cache holds after each call."""
     data = calls[["call", "mode", "plans"]].assign(mib=(calls["held_bytes"] / 2**20).round())

@@ -36,6 +36,7 @@ On = Annotated[
     list[str] | None, typer.Option(help="card[/toolkit], or local[:N], the default. Repeat it for several targets.")
 ]
 Data = Annotated[Path | None, typer.Option(help="Your folder of surveys. Default: FFTATLAS_DATA, or your data folder.")]
+Workload = Annotated[str, typer.Option(help="transform, or step for a whole SpectralStep.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -89,6 +90,7 @@ def advise(
     reorder: Annotated[bool, typer.Option("--reorder", help="Also try other axis orders.")] = False,
     objective: Annotated[str, typer.Option(help="time, memory, or largest (under --memory).")] = "time",
     memory: Annotated[str | None, typer.Option(help="The most for arrays and work area, such as 40GiB.")] = None,
+    workload: Workload = "transform",
     top: Annotated[int, typer.Option(min=1, help="How many shapes to show.")] = 8,
     data: Data = None,
     as_json: Json = False,
@@ -105,6 +107,7 @@ def advise(
         reorder=reorder,
         objective=objective,
         memory=memory,
+        workload=workload,
     )
     _show(report.advice_json(advice, top) if as_json else report.advice_view(advice, top), as_json)
 
@@ -117,11 +120,12 @@ def next_cheap_len(
     kind: Kind = "c2c",
     inplace: Inplace = False,
     on: On = None,
+    workload: Workload = "transform",
     data: Data = None,
 ) -> None:
     """Print only the cheapest side, for scripts."""
     _use_data(data)
-    print(fftatlas.next_cheap_len(length, on, dtype=dtype, rank=rank, kind=kind, inplace=inplace))
+    print(fftatlas.next_cheap_len(length, on, dtype=dtype, rank=rank, kind=kind, inplace=inplace, workload=workload))
 
 
 @app.command()

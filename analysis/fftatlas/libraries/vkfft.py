@@ -41,7 +41,9 @@ class _Cuda(CudaDevice):
 class VkfftPlan:
     """On CUDA, it runs on the stream that was current when it was made."""
 
-    def __init__(self, backend: Any, device: _Cuda | OpenclDevice, layout: Layout, inplace: bool) -> None:
+    def __init__(
+        self, backend: Any, device: _Cuda | OpenclDevice, layout: Layout, inplace: bool, **options: Any
+    ) -> None:
         self._device, self._inplace = device, inplace
         *outer, last = layout.dims
         halved, half = layout.kind in ("r2c", "c2r"), last // 2 + 1
@@ -60,13 +62,16 @@ class VkfftPlan:
                 r2c_odd=halved and last % 2 == 1,
                 dct=2 if layout.kind == "dct2" else False,
                 **queue,
+                **options,
             )
         self.work_bytes = int(self._app.tmp_buffer_nbytes)
 
-    def bind(self, transform: Transform, source: Buffer, target: Buffer, work: Buffer) -> Callable[[], Buffer]:
+    def bind(
+        self, transform: Transform, source: Buffer, target: Buffer, work: Buffer, inverse: bool = False
+    ) -> Callable[[], Buffer]:
         """`work` is not used, since pyvkfft cannot be given an area."""
         assert transform.inplace == self._inplace, "a VkFFT plan serves one placement"
-        inverse = transform.kind == "c2r"
+        inverse = inverse or transform.kind == "c2r"
         read, written = (self._spectrum, self._signal) if inverse else (self._signal, self._spectrum)
         arrays = [self._device.view(source, *read)] + ([] if self._inplace else [self._device.view(target, *written)])
 
@@ -82,7 +87,10 @@ class VkfftPlan:
 
 
 class Vkfft:
-    def __init__(self, index: int) -> None:
+    """`options` go to pyvkfft's VkFFTApp."""
+
+    def __init__(self, index: int, **options: Any) -> None:
+        self._options = options
         self.device: _Cuda | OpenclDevice
         try:
             self.device, backend = _Cuda(index), "cuda"
@@ -111,4 +119,4 @@ class Vkfft:
         return layout._replace(kind="r2c" if layout.kind == "c2r" else layout.kind), inplace
 
     def plan(self, layout: Layout, inplace: bool = False) -> VkfftPlan:
-        return VkfftPlan(self._backend, self.device, layout, inplace)
+        return VkfftPlan(self._backend, self.device, layout, inplace, **self._options)

@@ -28,14 +28,14 @@ def worst_of(costs: Sequence[Cost]) -> Cost:
 
 class Several:
     def __init__(self, sources: Sequence[Source]) -> None:
-        self._sources = sources
+        self.sources = sources
         self.name = " and ".join(source.name for source in sources)
         self.is_live = any(source.is_live for source in sources)
         self.setup = min((source.setup for source in sources), key=lambda setup: setup.memory_bytes)
         self.older: Sequence[Source] = ()
 
     def _ask(self, ask: Callable[[Source], Cost]) -> Cost:
-        return worst_of([ask(source) for source in self._sources])
+        return worst_of([ask(source) for source in self.sources])
 
     def estimate(self, transform: Transform) -> Cost:
         return self._ask(lambda source: source.estimate(transform))
