@@ -1,19 +1,23 @@
-"""advise(workload="step"), on a made-up study whose answers are known, and on the shipped ones."""
+"""advise(workload="step"), on made-up studies whose answers are known."""
 
 import itertools
 import json
+import random
+import re
 from dataclasses import asdict
+from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
 import fftatlas as fa
-from fftatlas.cli import app
+from fftatlas.advice.step import Steps
 from fftatlas.gpu.tiles import Tile
 from fftatlas.lengths import smooth_between
 from fftatlas.records.catalog import match_targets
 from fftatlas.records.studies import Study, study_path, write_study
+from fftatlas.sources.lookup import source_for
 
+NOTEBOOK = Path(__file__).parents[1] / "notebooks" / "step_passes.ipynb"
 ON = "h200/cufft-12.0.0"
 RATE = 1e-13  # Seconds a byte: quicker than any real pass.
 
@@ -26,9 +30,9 @@ def price(shape, axes=(1, 2), on=ON, dtype="complex128"):
 def store(tmp_path, monkeypatch):
     monkeypatch.setenv("FFTATLAS_DATA", str(tmp_path))
 
-    def write(records):
-        setup = asdict(match_targets(ON)[0].manifest.setup)
-        write_study(study_path(tmp_path / ON, "step_passes"), Study(records, {"setup": setup}))
+    def write(records, on=ON):
+        setup = asdict(match_targets(on)[0].manifest.setup)
+        write_study(study_path(tmp_path / on, "step_passes"), Study(records, {"setup": setup}))
 
     return write
 
@@ -65,15 +69,16 @@ def test_a_side_that_is_not_recorded_is_priced_with_cufft_and_named(store):
 
 def test_a_damaged_study_is_named(store):
     store([{"length": 720}])
-    with pytest.raises(fa.DataError, match="step_passes.parquet is damaged"):
+    with pytest.raises(fa.DataError, match="parquet is damaged"):
         price((600, 720, 720))
 
 
-def test_a_card_with_no_study_says_so_and_shows_no_borrowed_time():
-    step = price((60, 720, 720), on="a100")
-    assert step.seconds is None
-    assert any("no study of the step" in note for note in step.notes)
-    assert fa.next_cheap_len(701, "a100", rank=2, workload="step") in smooth_between(701, 876, 13)
+@pytest.mark.parametrize("on", ["a100", "v100", [ON, "a100"]])
+def test_a_card_with_no_study_is_told_how_to_record_one(store, on):
+    store([record(720, {64: 1})])
+    with pytest.raises(fa.InputError, match=r"recorded for [av]100.*papermill") as refusal:
+        price((60, 720, 720), on=on)
+    assert Path(re.search(r"papermill (.*) out", str(refusal.value))[1]).samefile(NOTEBOOK)
 
 
 @pytest.mark.parametrize(
@@ -87,36 +92,55 @@ def test_a_card_with_no_study_says_so_and_shows_no_borrowed_time():
         (fa.Transform((64, 64)), ON, "steps", "transform, step"),
     ],
 )
-def test_what_is_no_step_is_refused(transform, on, workload, words):
+def test_what_is_no_step_is_refused(store, transform, on, workload, words):
+    store([record(720, {64: 1})])
     with pytest.raises(fa.InputError, match=words):
         fa.advise(transform, on, workload=workload)
 
 
-@pytest.mark.parametrize("on", ["h100/cufft-11.3.3", "h100/cufft-12.0.0", ON])
-def test_a_shipped_study_serves_each_toolkit_of_its_card(on):
-    step = price((600, 720, 720), on=on)
-    assert len(step.notes) == 1
-    assert step.work_bytes == 0
-    assert step.seconds < 2 * fa.cost(step.transform, on).seconds
+def test_a_study_serves_each_toolkit_of_its_card_and_each_target_has_its_own(store):
+    store([record(720, {64: 1})])
+    store([record(720, {64: 2})], "h100/cufft-12.0.0")
+    targets = ["h100/cufft-11.3.3", "h100/cufft-12.0.0", ON]
+    for step, rate in zip(price((600, 720, 1024), on=targets).each, (2, 2, 1), strict=True):
+        rows = fa.cost(fa.Transform((600, 720, 1024), "complex128", 2, inplace=True), step.target)
+        assert step.seconds == pytest.approx(2 * rows.seconds + rate * RATE * step.transform.array_bytes, rel=0.01)
 
 
-def test_several_targets_are_each_priced_as_a_step():
-    both = price((600, 720, 720), on=["h100/cufft-12.0.0", ON])
-    assert [each.seconds for each in both.each] == [price((600, 720, 720), on=e.target).seconds for e in both.each]
+def uneven_study(seed):
+    """Passes of 1 to 3 copies of an H200, and up to a third more where they are not aligned."""
+    draw, records = random.Random(seed), []
+    for length, fused in itertools.product(smooth_between(64, 4096), (False, True)):
+        rate = 5 * draw.uniform(1, 1.5) * (1 + fused * draw.random())
+        records.append(record(length, {64: rate, 32: 1.05 * rate, 16: draw.uniform(1.1, 1.3) * rate}, fused=fused))
+    return records
 
 
-@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("shape", [(30, 2336, 709), (1, 403, 510, 680), (2, 246, 543, 385)])
-def test_the_search_comes_near_the_best_7_smooth_shape(shape, dtype):
-    axes = range(1, len(shape))
-    every = itertools.product(*(smooth_between(side, side * 9 // 8) for side in shape[1:]))
-    best = min(price((shape[0], *sides), axes, dtype=dtype).seconds for sides in every)
-    assert fa.advise(fa.Transform(shape, dtype, axes), ON, workload="step")[0].seconds < 1.04 * best
+def test_the_search_comes_near_the_best_7_smooth_shape(store, shape, seed):
+    store(uneven_study(seed))
+    t, steps = fa.Transform(shape, "complex128", range(1, len(shape)), inplace=True), Steps(source_for(ON))
+    every = itertools.product(*(smooth_between(side, side * 5 // 4) for side in shape[1:]))
+    best = min(steps.estimate(t.reshaped((shape[0], *sides))).seconds for sides in every)
+    assert fa.advise(t, ON, workload="step")[0].seconds < 1.04 * best
 
 
-def test_the_commands_take_the_workload(store):
+def test_the_notebook_reads_a_stored_study(store):
+    store([each | {"copy_seconds_per_byte": 5 * RATE, "contended": False} for each in uneven_study(0)])
+    names = {}
+    for cell in json.loads(NOTEBOOK.read_text())["cells"]:
+        if cell["cell_type"] == "code":
+            exec("".join(cell["source"]), names)
+            names["on"] = ON
+    assert names["best"]["passes"].between(1, 4).all()
+    assert names["charts"].step_passes(names["best"], "double").to_dict()["datasets"]
+
+
+def test_the_commands_take_the_workload(store, command):
     store([record(750, dict.fromkeys((16, 32, 64), 1)), record(750, {0: 1}, rows=True, fused=False)])
-    options = ["--on", ON, "--workload", "step"]
-    assert CliRunner().invoke(app, ["next-cheap-len", "701", "--rank", "2", *options]).output == "750\n"
-    found = CliRunner().invoke(app, ["advise", "600x701x701", "--axes", "1,2", "--json", *options]).output
+    assert command(f"next-cheap-len 701 --rank 2 --on {ON} --workload step") == (0, "750\n", "")
+    _, found, _ = command(f"advise 600x701x701 --axes 1,2 --json --on {ON} --workload step")
     assert json.loads(found)["costs"][0]["transform"]["shape"] == [600, 750, 750]
+    status, _, error = command("next-cheap-len 701 --on a100 --workload step")
+    assert (status, "papermill" in error) == (2, True)

@@ -1,6 +1,5 @@
 """The command line."""
 
-import json
 import os
 import re
 import sys
@@ -9,14 +8,20 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from rich.console import Console
+from rich.console import Console, RenderableType
 
 import fftatlas
-from fftatlas import report
-from fftatlas.errors import AtlasError, InputError, NoGpuError
-from fftatlas.ledger.footprint import Accountants, make_run
+from fftatlas.errors import AtlasError, DataError, InputError, NoGpuError
+from fftatlas.ledger.footprint import Accountant, make_run
 from fftatlas.ledger.run_file import RunFile
 from fftatlas.ledger.sizing import largest_side
+from fftatlas.parsing import parse_shape, quoted
+from fftatlas.records.files import user_cache
+from fftatlas.report.as_json import members, to_json
+from fftatlas.report.costs import advice_view, cost_view
+from fftatlas.report.ledgers import ledger_view
+from fftatlas.report.nufft import nufft_view
+from fftatlas.report.targets import targets_view
 
 app = typer.Typer(
     help="What an FFT costs on a GPU in memory and time, and which size is cheaper.",
@@ -36,7 +41,7 @@ On = Annotated[
     list[str] | None, typer.Option(help="card[/toolkit], or local[:N], the default. Repeat it for several targets.")
 ]
 Data = Annotated[Path | None, typer.Option(help="Your folder of surveys. Default: FFTATLAS_DATA, or your data folder.")]
-Workload = Annotated[str, typer.Option(help="transform, or step for a whole SpectralStep.")]
+Workload = Annotated[str, typer.Option(help="transform, or step where the card has that study.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -49,11 +54,28 @@ def _use_data(folder: Path | None) -> None:
         os.environ["FFTATLAS_DATA"] = str(folder)
 
 
-def _show(content: Any, as_json: bool) -> None:
+def _shape(words: list[str]) -> str:
+    """A shape may be typed with spaces, so a word that strays from an option would pass for one more side."""
+    text = " ".join(words)
+    if text not in " ".join(sys.argv):
+        raise InputError(f"the words {quoted(words)} are not one shape; write an option's list with commas: --axes 1,2")
+    return text
+
+
+def _show(view: RenderableType, answer: object, as_json: bool) -> None:
     if as_json:
-        print(json.dumps(content, indent=2))
+        print(to_json(answer))
     else:
-        Console(width=None if sys.stdout.isatty() else 160).print(content)
+        Console(width=None if sys.stdout.isatty() else 160).print(view)
+
+
+@app.callback(invoke_without_command=True)
+def _version(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    if version:
+        from importlib import metadata
+
+        print("fftatlas", metadata.version("fftatlas"))
+        raise typer.Exit
 
 
 @app.command()
@@ -70,8 +92,8 @@ def cost(
 ) -> None:
     """The work area and time of one transform."""
     _use_data(data)
-    answer = fftatlas.cost(fftatlas.Transform(" ".join(shape), dtype, axes, kind, inplace, order), on)
-    _show(report.cost_json(answer) if as_json else report.cost_view(answer), as_json)
+    answer = fftatlas.cost(fftatlas.Transform(_shape(shape), dtype, axes, kind, inplace, order), on)
+    _show(cost_view(answer), answer, as_json)
 
 
 @app.command()
@@ -98,7 +120,7 @@ def advise(
     """Nearby sizes, cheapest first."""
     _use_data(data)
     advice = fftatlas.advise(
-        fftatlas.Transform(" ".join(shape), dtype, axes, kind, inplace, order),
+        fftatlas.Transform(_shape(shape), dtype, axes, kind, inplace, order),
         on,
         equal=equal,
         fixed=fixed,
@@ -109,12 +131,12 @@ def advise(
         memory=memory,
         workload=workload,
     )
-    _show(report.advice_json(advice, top) if as_json else report.advice_view(advice, top), as_json)
+    _show(advice_view(advice, top), members(advice) | {"costs": advice[:top]}, as_json)
 
 
 @app.command()
 def next_cheap_len(
-    length: Annotated[int, typer.Argument(help="The least side that will do.")],
+    length: Annotated[str, typer.Argument(help="The least side that will do: 701, 1e6 or 2^20.")],
     dtype: Dtype = None,
     rank: Annotated[int, typer.Option(help="How many equal sides: 1, 2 or 3.")] = 1,
     kind: Kind = "c2c",
@@ -125,7 +147,10 @@ def next_cheap_len(
 ) -> None:
     """Print only the cheapest side, for scripts."""
     _use_data(data)
-    print(fftatlas.next_cheap_len(length, on, dtype=dtype, rank=rank, kind=kind, inplace=inplace, workload=workload))
+    side, *others = parse_shape(length)
+    if others:
+        raise InputError(f"give one side, not {quoted(length)}; say how many are equal with --rank, or use advise")
+    print(fftatlas.next_cheap_len(side, on, dtype=dtype, rank=rank, kind=kind, inplace=inplace, workload=workload))
 
 
 @app.command()
@@ -140,7 +165,7 @@ def fit(
     kind: Kind = "c2c",
     inplace: Inplace = False,
     order: Order = "C",
-    on: Annotated[str | None, typer.Option(help="card[/toolkit], or local[:N]. Default: the file's, or local.")] = None,
+    on: Annotated[list[str] | None, typer.Option(help="One target. Default: the file's, or local.")] = None,
     shared: Annotated[bool | None, typer.Option("--shared/--private", help="One work area for all plans.")] = None,
     arrays: Annotated[list[str] | None, typer.Option(help="Other memory that you hold, such as 1.5GiB.")] = None,
     memory: Annotated[str | None, typer.Option(help="What the process may take. Default: the whole card.")] = None,
@@ -149,29 +174,29 @@ def fit(
     data: Data = None,
     as_json: Json = False,
 ) -> None:
-    """What holds the memory, whether it fits, and what to change."""
+    """What holds the memory, and how to make it fit."""
     _use_data(data)
-    text, largest = " ".join(shape), {}
+    text, largest = _shape(shape), {}
+    if on and on[1:]:
+        raise InputError("a ledger is for one target; give --on once, and run fit again for each other")
+    options = {"front_end": front_end, "shared": shared, "memory": memory, "max_work": max_work, "gpus": gpus}
+    settings = {name: value for name, value in (options | {"on": on[0] if on else None}).items() if value is not None}
     if text.lower().endswith(".toml") or os.path.exists(text) or re.search(r"[/\\]", text):  # noqa: PTH110
         if (dtype, axes, kind, inplace, order, arrays) != (None, None, "c2c", False, "C", None):
             raise InputError("a file gives its own plans and arrays; put dtype, axes, kind and the like in it")
-        file = RunFile(
-            Path(text), on=on, front_end=front_end, shared=shared, memory=memory, max_work=max_work, gpus=gpus
-        )
+        file = RunFile(Path(text), **settings)
         run = file.run()
-        accountants = Accountants(file.settings["on"], run)
         if file.free_side:
-            side = largest_side(file.run, accountants)
+            side = largest_side(file.run, Accountant(run))
             run, largest = file.run(side or 1), {file.free_side: side}
     else:
         t = fftatlas.Transform(text, dtype, axes, kind, inplace, order)
         if front_end is None:
             raise InputError("the peak depends on the front end; give --front-end raw, cupy, torch, jax or jax-jit")
-        run = make_run(t, front_end, bool(shared), arrays, memory, max_work, 1 if gpus is None else gpus)
-        accountants = Accountants(on, run)
-    ledger = accountants.ledger(run)
-    answer = ledger, fftatlas.remedies(ledger), largest
-    _show(report.ledger_json(*answer) if as_json else report.ledger_view(*answer), as_json)
+        run = make_run(t, arrays=arrays, **settings)
+    ledger = Accountant(run).ledger(run)
+    remedies = fftatlas.remedies(ledger)
+    _show(ledger_view(ledger, remedies, largest), members(ledger) | {"largest": largest, "remedies": remedies}, as_json)
 
 
 @app.command()
@@ -187,11 +212,11 @@ def nufft(
     data: Data = None,
     as_json: Json = False,
 ) -> None:
-    """What a cuFINUFFT plan holds, and cheaper modes and upsampling factors."""
+    """What a cuFINUFFT plan holds, and cheaper plans."""
     _use_data(data)
     options: dict[str, Any] = {"eps": eps, "upsampfac": upsampfac, "n_trans": n_trans, "points": points}
-    advice = fftatlas.advise_nufft(" ".join(modes), on, dtype=dtype, max_growth=max_growth, **options)
-    _show(report.nufft_json(advice) if as_json else report.nufft_view(advice), as_json)
+    advice = fftatlas.advise_nufft(_shape(modes), on, dtype=dtype, max_growth=max_growth, **options)
+    _show(nufft_view(advice), advice, as_json)
 
 
 @app.command()
@@ -199,7 +224,7 @@ def targets(data: Data = None, as_json: Json = False) -> None:
     """What --on can name, and on what evidence."""
     _use_data(data)
     infos = fftatlas.targets()
-    _show(report.targets_json(infos) if as_json else report.targets_view(infos), as_json)
+    _show(targets_view(infos), infos, as_json)
 
 
 @app.command()
@@ -240,12 +265,18 @@ def survey(
                 bars[phase] = progress.add_task(phase, total=total)
             progress.update(bars[phase], completed=done)
 
-        executed = run_notebooks(job, on_progress)
+        try:
+            executed = run_notebooks(job, on_progress)
+        except OSError as error:
+            raise DataError(
+                f"cannot write in {user_cache()} ({error.strerror}); "
+                "make room or set FFTATLAS_CACHE, then survey again to resume"
+            ) from error
     console.print(f"Done in {time.monotonic() - start:.0f} s. The executed notebooks are in {executed}")
     console.print(f"Ask it with --on {job.name}" + (f" --data {data}" if data else ""))
     _use_data(data)
     infos = [info for info in fftatlas.targets() if info.name == job.name]
-    _show(report.targets_json(infos) if as_json else report.targets_view(infos), as_json)
+    _show(targets_view(infos), infos, as_json)
 
 
 def main() -> None:
@@ -259,6 +290,6 @@ def main() -> None:
     except Exception as error:
         if not hasattr(error, "format_message"):  # Typer's usage errors have no public base class.
             raise
-        message = f"{error.format_message().rstrip('.')}; see --help"
+        message = f"{error.format_message().rstrip('.?')}; see --help"
     print("fftatlas:", " ".join(message.splitlines()), file=sys.stderr)
     sys.exit(2)

@@ -133,8 +133,8 @@ def advise(
             `largest` finds the biggest shape of these proportions that stays under `memory`.
         memory: The most that input, output and work areas may take: bytes, or text such as `"40GiB"`.
         shared: Whether a list's plans share one work area.
-        workload: `step` prices a whole `gpu.SpectralStep`, in place, by the route that it would take. That comes from
-            recorded times, even on this machine's card.
+        workload: `step` prices a whole `gpu.SpectralStep`, in place, by the route that it would take. It needs the
+            study that step_passes.ipynb records on the card, and times nothing.
 
     CuPy's `next_fast_len` pads 701 to 720, which is much slower than 729:
 

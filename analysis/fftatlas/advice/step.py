@@ -2,7 +2,6 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 from fftatlas.errors import InputError
 from fftatlas.gpu.routes import MULTIPLY, Pass, check_step, handicapped, over, passes_with, ranked_routes
 from fftatlas.gpu.tiles import Tile, alignment_of
-from fftatlas.records.files import damaged, user_data_stamp
+from fftatlas.records.files import SHIPPED_ROOT, damaged, user_data_stamp
 from fftatlas.records.manifest import Setup
 from fftatlas.records.studies import find_studies, read_study
 from fftatlas.sources.cost import Cost, Source, weakest_basis
@@ -62,19 +61,23 @@ class Steps:
         self._source, self.name, self.setup = source, source.name, source.setup
         studies = (_read(path, user_data_stamp()) for path in reversed(find_studies("step_passes").values()))
         self._rates = next((rates for setup, rates in studies if setup.card_identity == self.setup.card_identity), {})
-        self._ask = source.estimate if source.is_live else source.plan
+        if not self._rates:
+            raise InputError(
+                f"no study of the step's passes is recorded for {source.name}; on that card, once it is surveyed, run "
+                f"`papermill {SHIPPED_ROOT / 'notebooks' / 'step_passes.ipynb'} out.ipynb`"
+            )
 
     def _tiles(self, transform: Transform, length: int, stride: int) -> dict[Tile, float]:
         item = 2 * REAL_BYTES[transform.precision]
         return self._rates.get((transform.precision, length, 0 if stride == item else alignment_of(stride, item)), {})
 
-    def _price(self, t: Transform, ask: Callable[[Transform], Cost]) -> Cost:
+    def estimate(self, transform: Transform) -> Cost:
         """By the route that SpectralStep would choose. The kernel is taken to span the transformed axes."""
-        size, whole = math.prod(t.shape), ask(t)
+        t, size, ask = transform, math.prod(transform.shape), self._source.estimate
+        unknown = Cost(t, self.name, "unknown", reason="a step is priced from cuFFT's times; run `fftatlas survey`")
         short_rows = Transform.trusted((-(-size // _ONE_PASS_LENGTH), _ONE_PASS_LENGTH), t.dtype, (1,), "c2c", True)
-        one_pass = ask(short_rows).seconds if whole.seconds or whole.status != "ok" else None
-        if not one_pass:
-            return replace(whole, seconds=None, plan_seconds=None, time_basis=None, time_accuracy=None)
+        if not (one_pass := ask(short_rows).seconds):
+            return unknown
         seconds, plans = {MULTIPLY: one_pass}, {}
         for each in passes_with(t, lambda length, stride: self._tiles(t, length, stride)):
             if each.tile:
@@ -84,35 +87,29 @@ class Steps:
                 seconds[each], plans[each] = plan.seconds, plan
         judged: dict[Pass, float] = {each: handicapped(seconds[each], plan.work_bytes) for each, plan in plans.items()}
         if not (routes := ranked_routes(t, seconds | judged)):
-            return whole
+            return unknown if (whole := ask(t)).status == "ok" else whole
         used = [plans[each] for each in routes[0].outer if each in plans]
         reading_the_kernel = one_pass / 2 * math.prod(t.shape[axis] for axis in t.axes) / size
         return Cost(
             t,
-            whole.target,
+            self.name,
             work_bytes=max((plan.work_bytes or 0 for plan in used), default=0),
             work_basis=weakest_basis(["modelled", *(plan.work_basis for plan in used)]),
             seconds=routes[0].total(seconds) + reading_the_kernel,
             time_basis=weakest_basis(["modelled", *(plan.time_basis for plan in used)]),
         )
 
-    def estimate(self, transform: Transform) -> Cost:
-        return self._price(transform, self._source.estimate)
-
-    def plan(self, transform: Transform) -> Cost:
-        return self._price(transform, self._ask)
+    plan = estimate
 
     def cost(self, transform: Transform) -> Cost:
         t = transform
         notes = ["the figures are those of a whole step: transform, multiply and transform back"]
         sides = {t.shape[axis] for axis in t.axes if t.shape[axis] > 1}
-        if not self._rates:
-            notes.append("this card has no study of the step, so cuFFT alone is priced; run step_passes.ipynb on it")
-        elif missing := sorted(side for side in sides if not self._tiles(t, side, stride=64)):
+        if missing := sorted(side for side in sides if not self._tiles(t, side, stride=64)):
             notes.append(f"no pass is recorded at {', '.join(map(str, missing))}, so cuFFT is priced there")
-        if self._rates and t.array_bytes < _LEAST_BYTES:
+        if t.array_bytes < _LEAST_BYTES:
             notes.append(f"the study timed large arrays, and is a poor guide under {format_bytes(_LEAST_BYTES)}")
-        return replace(self.plan(t), notes=tuple(notes))
+        return replace(self.estimate(t), notes=tuple(notes))
 
 
 def steps_on(source: Source) -> Source:

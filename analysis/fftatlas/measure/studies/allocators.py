@@ -1,9 +1,13 @@
-"""Making one call in a front end, and reading its peak from that front end's own allocator."""
+"""Making one call in a front end, and reading its peak from that front end's own allocator.
+
+`peak_bytes` is the most that the allocator held during the call, input included, with no plan cached before it.
+`reserved_bytes` is what it has taken from the card, in use or not.
+"""
 
 import os
-from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from typing import Any, Protocol
+from typing import Any
 
 from fftatlas.transform import Transform
 
@@ -15,16 +19,6 @@ def call_of(t: Transform, inverse: bool = False) -> tuple[str, tuple[int, ...], 
     axes = t.axes if t.order == "C" else t.axes[::-1]
     name = {"c2c": "ifftn" if inverse else "fftn", "r2c": "rfftn", "c2r": "irfftn"}[t.kind]
     return name, axes, [t.shape[axis] for axis in axes] if t.kind == "c2r" else None
-
-
-class FrontEnd(Protocol):
-    version: str
-
-    def peak_bytes(self, t: Transform, inverse: bool = False) -> int:
-        """The most that the allocator held during the call, input included, with no plan cached before it."""
-
-    def reserved_bytes(self) -> int:
-        """What the allocator has taken from the card, in use or not."""
 
 
 class Cupy:
@@ -54,7 +48,7 @@ class Cupy:
         function = partial(getattr(cupyx.scipy.fft, name), overwrite_x=True) if t.inplace else getattr(cupy.fft, name)
         before = pool.used_bytes()
         with Watch():
-            x = cupy.zeros(t.out_of_place().input_shape, t.dtype, order=t.order)
+            x = cupy.zeros(replace(t, inplace=False).input_shape, t.dtype, order=t.order)
             function(x, s=lengths, axes=axes)
         cupy.cuda.Device().synchronize()
         return int(max(seen) - before)
@@ -104,30 +98,19 @@ class Jax:
 
         jax.config.update("jax_enable_x64", True)
         jax.config.update("jax_cuda_visible_devices", str(device))
-        self._jax, self._jit, self._used = jax, jit, False
+        self._jax, self._jit = jax, jit
         self._ballast = [jax.numpy.zeros(1).block_until_ready()]
         self.version: str = jax.__version__
 
     def _stat(self, name: str) -> int:
         return int(self._jax.devices()[0].memory_stats()[name])
 
-    def _add_ballast(self) -> bool:
-        """Whether it went on top, rather than into a hole."""
-        self._ballast.append(self._jax.numpy.zeros(_BALLAST_BYTES, "uint8").block_until_ready())
-        addresses = [block.unsafe_buffer_pointer() for block in self._ballast]
-        return bool(addresses[-1] == max(addresses))
-
     def peak_bytes(self, t: Transform, inverse: bool = False) -> int:
-        """JAX's peak cannot be reset, so ballast first raises the floor to where this call must set a new one.
-
-        It also fills the holes that earlier calls left, since the allocator may hand out a hole whole and count it all.
-        """
+        """JAX's peak cannot be reset, so ballast first raises the floor to where this call must set a new one."""
         numpy = self._jax.numpy
         self._jax.clear_caches()  # Compiled programs keep their plans.
-        level = not self._used
-        while not level or self._stat("bytes_in_use") + t.array_bytes < self._stat("peak_bytes_in_use"):
-            level = self._add_ballast()
-        self._used = True
+        while self._stat("bytes_in_use") + t.array_bytes < self._stat("peak_bytes_in_use"):
+            self._ballast.append(numpy.zeros(_BALLAST_BYTES, "uint8").block_until_ready())
         before = self._stat("bytes_in_use")
         name, axes, lengths = call_of(t, inverse)
         function = partial(getattr(numpy.fft, name), s=lengths, axes=axes)
@@ -139,9 +122,8 @@ class Jax:
         return self._stat("bytes_limit")  # All of it is taken at the start.
 
 
-def open_front_end(name: str, device: int = 0, limit_bytes: int | None = None) -> FrontEnd:
+def open_front_end(name: str, device: int, limit_bytes: int | None) -> Cupy | Torch | Jax:
     """Once a process: `limit_bytes` caps the allocator."""
-    if name == "jax-jit":
-        return Jax(device, limit_bytes, jit=True)
-    classes: dict[str, Callable[[int, int | None], FrontEnd]] = {"cupy": Cupy, "torch": Torch, "jax": Jax}
-    return classes[name](device, limit_bytes)
+    if name.startswith("jax"):
+        return Jax(device, limit_bytes, jit=name == "jax-jit")
+    return Cupy(device, limit_bytes) if name == "cupy" else Torch(device, limit_bytes)
