@@ -137,10 +137,10 @@ def test_the_notebook_reads_a_stored_study(store):
     assert names["charts"].step_passes(names["best"], "double").to_dict()["datasets"]
 
 
-def test_the_commands_take_the_workload(store, command):
+def test_the_commands_take_the_workload(store, command, tmp_path):
     store([record(750, dict.fromkeys((16, 32, 64), 1)), record(750, {0: 1}, rows=True, fused=False)])
-    assert command(f"next-cheap-len 701 --rank 2 --on {ON} --workload step") == (0, "750\n", "")
-    _, found, _ = command(f"advise 600x701x701 --axes 1,2 --json --on {ON} --workload step")
+    assert command(f"next-cheap-len 701 --rank 2 --on {ON} --workload step --data {tmp_path}") == (0, "750\n", "")
+    _, found, _ = command(f"advise 600x701x701 --axes 1,2 --json --on {ON} --workload step --data {tmp_path}")
     assert json.loads(found)["costs"][0]["transform"]["shape"] == [600, 750, 750]
     status, _, error = command("next-cheap-len 701 --on a100 --workload step")
     assert (status, "papermill" in error) == (2, True)
