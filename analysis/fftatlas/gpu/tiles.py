@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import itertools
 import math
 from collections.abc import Iterator, Mapping
@@ -81,8 +82,13 @@ class Tile(NamedTuple):
     def shared_bytes(self) -> int:
         return max(self._tile_bytes, self._scratch_at + self.scratch_bytes * self.threads // self.lanes)
 
+    @property
+    def function_name(self) -> str:
+        return f"sweep_{hashlib.sha256(repr(self).encode()).hexdigest()[:16]}"
+
     def macros(self) -> dict[str, object]:
         return {
+            "SWEEP": self.function_name,
             "REAL": C_TYPE[self.precision],
             "ARCHITECTURE": self.architecture,
             "ROWS": int(self.rows),
@@ -101,6 +107,11 @@ class Tile(NamedTuple):
 
     def __str__(self) -> str:
         return f"{'x'.join(str(factor) for factor in self.factors if factor > 1)}, {self.columns} lines a block"
+
+
+def alignment_of(stride: int, element_bytes: int) -> int:
+    """Which of 64, 32 or only `element_bytes` divides a strided pass's stride. It is faster, the more does."""
+    return next((each for each in (64, 32) if stride % each == 0), element_bytes)
 
 
 def _coprime_splits(length: int) -> Iterator[tuple[int, ...]]:
@@ -145,6 +156,14 @@ def _registers(tile: Tile) -> int:
     return max(words + 40, min(words * (12 if tile.fused else 9) // 8 + (40 if tile.lanes > 1 else 28), 248))
 
 
+def _shortage(tile: Tile) -> int:
+    """The last factor, if a thread lacks the registers to hold both its numbers and the kernel's; otherwise 0."""
+    last, warps = tile.factors[-1], -(-tile.threads // 32) * tile.blocks
+    registers = min(255, _REGISTERS // 4 // 32 // -(-warps // 4) // 8 * 8)
+    is_short = tile.fused and tile.lanes == 1 and last > 1 and registers < 2.25 * last * tile.element_bytes / 4 + 24
+    return last * is_short
+
+
 def every_tile(chip: Chip, length: int, rows: bool, fused: bool) -> Iterator[Tile]:
     """Those that fit a multiprocessor."""
     if not 1 < length <= _LONGEST:
@@ -181,14 +200,15 @@ def estimate(tile: Tile) -> float:
     narrow = 0 if tile.rows else 32 / (tile.element_bytes * tile.columns)
     slots = -(-tile.threads // 32) * 32 / (tile.length * tile.columns)
     work = sum(tile.rounds(f) * tile.per_thread(f) * slots * (math.log2(f) + 1) for f in tile.factors)
-    words = max(map(tile.per_thread, tile.factors)) * tile.element_bytes / 4
     # Shared memory is taken from the L1 cache, which narrow tiles need for their loads.
     tight, full = (tile.shared_bytes * tile.blocks > limit * KIB for limit in (163, 195))
-    trip = 0.073 * (len(tile.factors) - 1) + 0.137 * narrow + 0.086 * full + 0.047 * max(0, words / 64 - 1)
-    trip += (0.43 + 4.1 * work / tile.threads) / tile.blocks
+    spills = max(map(tile.per_thread, tile.factors)) * tile.element_bytes > 512
+    trip = 0.079 * (len(tile.factors) - 1) + 0.099 * full + 0.1 * spills
+    trip += (0.26 + 1.24 * work / tile.element_bytes / -(-tile.threads // 32)) / tile.blocks
     if tile.lanes > 1:
-        trip += 0.1 + 0.038 * math.ceil(math.log(tile.lanes, tile.per_thread(tile.block_factor)) - 1e-9)
-    return 0.7 + trip * (1 + tile.fused) + 0.087 * scattered + narrow * (0.3 * tight + 0.28 * full)
+        trip += 0.166 + 0.079 * math.ceil(math.log(tile.lanes, tile.per_thread(tile.block_factor)) - 1e-9)
+    waiting = 0.0138 * _shortage(tile)  # It then reads the kernel one number after another.
+    return 0.6 + trip * (1 + tile.fused) + 0.103 * scattered + 0.244 * narrow * tight + waiting
 
 
 def best_tiles(chip: Chip, length: int, rows: bool, fused: bool, count: int) -> list[Tile]:
