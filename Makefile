@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.fftatlas-installed
 
-.PHONY: book test setup hip-double vkfft vkfft-double lint format-check types layers unit doctest notebooks html test-gpu sanitize clean
+.PHONY: book test setup hip-double vkfft lint format-check types layers unit doctest notebooks html test-gpu sanitize clean
 .NOTPARALLEL:
 
 book: html
@@ -43,10 +43,6 @@ hip-double:
 vkfft: setup
 	VKFFT_BACKEND=opencl $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[vkfft]"
 
-# VkFFT's real CUDA planner with no card, from which its shipped work areas come.
-vkfft-double:
-	$(MAKE) --silent -C tools/vkfft_double
-
 unit: setup
 	$(BIN)/pytest tests
 
@@ -71,4 +67,4 @@ sanitize: setup
 	compute-sanitizer --show-backtrace=no --error-exitcode 1 $(BIN)/python -m pytest tests/test_gpu_sharing.py
 
 clean:
-	rm -rf _build dist tools/hip_double/build tools/vkfft_double/build
+	rm -rf _build dist tools/hip_double/build

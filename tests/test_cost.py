@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 import fftatlas as fa
 from fftatlas.lengths import next_smooth
-from fftatlas.records.rows import read_rows, table_path
+from fftatlas.measure.shapes import batched
+from fftatlas.records.rows import Case, read_rows, table_path
 from strategies import transforms
 
 SIDES = st.integers(1, 2000) | st.integers(1, 2000).map(next_smooth) | st.sampled_from([1, 2, 16, 256])
@@ -46,11 +47,11 @@ def test_fortran_order_costs_what_its_mirror_does(shipped, t):
 
 
 @pytest.mark.parametrize("kind", ["c2c", "r2c", "c2r"])
-def test_a_length_of_one_is_priced_like_the_shortest_that_was_timed(timed, kind):
-    one, two = (fa.cost(fa.Transform((2**26, n), axes=1, kind=kind), timed.name) for n in (1, 2))
-    assert one.work_arrays == (timed.manifest.setup.runtime < "cuda-13")  # Those ask for an element a batch member.
+def test_a_length_of_one_is_priced_like_the_shortest_that_was_timed(cufft, kind):
+    one, two = (fa.cost(fa.Transform((2**26, n), axes=1, kind=kind), cufft.name) for n in (1, 2))
+    assert one.work_arrays == (cufft.manifest.setup.runtime < "cuda-13")  # Those ask for an element a batch member.
     assert two.seconds / 4 < one.seconds < two.seconds
-    assert fa.next_cheap_len(1, timed.name, kind=kind) == 1
+    assert fa.next_cheap_len(1, cufft.name, kind=kind) == 1
 
 
 def test_a_large_batch_scales_both_figures(timed):
@@ -58,16 +59,21 @@ def test_a_large_batch_scales_both_figures(timed):
     assert (two.work_bytes, two.seconds) == pytest.approx((2 * one.work_bytes, 2 * one.seconds))
 
 
-def test_a_surveyed_cube_is_measured_and_its_neighbour_modelled(timed):
-    cube, box = (fa.cost(fa.Transform(shape, inplace=True), timed.name) for shape in ("512^3", "512x512x500"))
-    assert (cube.work_basis, cube.time_basis, cube.time_accuracy) == ("measured", "measured", None)
-    is_sampled = any(row.status == "carried" for row in read_rows(table_path(timed.folder, "times")))
+def test_a_surveyed_cube_is_measured_and_its_neighbour_modelled(cufft):
+    cube, box = (fa.cost(fa.Transform(shape, inplace=True), cufft.name) for shape in ("512^3", "512x512x500"))
+    rows = read_rows(table_path(cufft.folder, "times"))
+    row = next(row for row in rows if row.case == Case("cube", batched("c2c", "double", (512,) * 3, 1, True)))
+    if row.status == "carried":
+        assert (cube.time_basis, cube.seconds) == ("sampled", pytest.approx(row.samples_seconds[0], rel=0.02))
+    else:
+        assert (cube.work_basis, cube.time_basis, cube.time_accuracy) == ("measured", "measured", None)
+    is_sampled = any(row.status == "carried" for row in rows)
     assert (box.work_basis, box.time_basis) == ("modelled", "sampled" if is_sampled else "modelled")
     assert min(box.time_accuracy.shapes, box.work_accuracy.shapes) > 100
 
 
-def test_a_middle_axis_holds_one_runs_area_and_takes_the_whole_loops_time(timed):
-    one, many = (fa.cost(fa.Transform((loops, 5000, 4096), axes=1), timed.name) for loops in (1, 30))
+def test_a_middle_axis_holds_one_runs_area_and_takes_the_whole_loops_time(cufft):
+    one, many = (fa.cost(fa.Transform((loops, 5000, 4096), axes=1), cufft.name) for loops in (1, 30))
     assert many.work_bytes == one.work_bytes > 0
     assert many.seconds == pytest.approx(30 * one.seconds, rel=0.3)
 

@@ -3,19 +3,25 @@
 import json
 import shutil
 from dataclasses import replace
+from itertools import product
 
 import pytest
 
 import fftatlas as fa
 from fftatlas.advice.rivals import is_cheaper
 from fftatlas.layout import layout_of
+from fftatlas.lengths import smooth_between
 from fftatlas.measure.scope import Scope
+from fftatlas.measure.validation import advice_errors
 from fftatlas.measure.vkfft_sweeps import time_cases
 from fftatlas.records.catalog import match_targets
 from fftatlas.records.manifest import write_manifest
 from fftatlas.records.rows import Case, Row, read_rows, table_path, write_rows
+from fftatlas.sources.accuracy import TimeAccuracy
 from fftatlas.sources.model import fit
+from fftatlas.sources.recorded import Recorded
 from fftatlas.sources.vkfft_work import VkfftWorkModel
+from fftatlas.transform import KINDS
 
 ON, T = "h200/vkfft", fa.Transform
 CUBE = T((600, 768, 768), inplace=True)
@@ -50,17 +56,31 @@ def timed(target, user_data):
 
 def test_the_rules_give_the_buffers_that_they_were_not_fitted_to(target, tables):
     model = fit(target, tables).work
-    rows = [row for row in tables["validation"] if row.work_bytes is not None]
+    rows = [row for row in tables["validation"] + tables["times"] if row.work_bytes is not None]
     found = [(model.predict(layout_of(row.case.transform)), row.work_bytes) for row in rows]
     assert sum(bool(size) for _, size in found) > 100
     assert sum(work.bytes == size for work, size in found) > 0.99 * len(found)
     assert all(work.bytes is None or work.bytes >= size for work, size in found)
 
 
-def test_nothing_that_was_planned_has_a_time(target, tables):
-    assert target.manifest.basis == "planned"
-    assert not any(row.plan_seconds or row.samples_seconds for rows in tables.values() for row in rows)
-    assert fa.cost(CUBE, ON).seconds is None
+def test_every_smooth_length_is_timed(target, tables):
+    found = fit(target, tables).time.tables
+    roles = [*(f"contiguous {kind}" for kind in KINDS), "outer c2c", "outer dct2"]
+    for role, precision in product(roles, ("single", "double")):
+        assert found[f"{role} {precision} in"].keys() >= set(smooth_between(2, 8192))
+
+
+def test_times_and_advice_hold_on_shapes_that_they_were_not_fitted_to(target, tables):
+    model = fit(target, tables)
+    assert model.time_accuracy["smooth and large"].shapes >= 200
+    assert model.time_accuracy["smooth and large"].median <= 0.05
+    assert model.time_accuracy["small or rough"].median <= 0.2
+    assert advice_errors(Recorded(target, model))["over_next_fast_len"].max() <= 1.05
+
+
+def test_a_sample_of_each_kind_agreed_with_numpy(tables):
+    checked = [row for row in tables["times"] if row.check_error is not None]
+    assert {(row.case.transform.kind, row.status) for row in checked} == {(kind, "ok") for kind in KINDS}
 
 
 @pytest.mark.parametrize(
@@ -128,7 +148,7 @@ def test_a_bare_card_or_toolkit_still_means_cufft():
     assert all("/cufft-" in fa.cost(CUBE, on).target for on in ("h200", "h200/cuda-13.0"))
 
 
-def test_advice_names_the_other_library_where_it_is_faster(timed):
+def test_advice_names_the_other_library_where_it_is_faster():
     advice = fa.advise(CUBE, "h200", max_growth=0)
     assert advice.other_library == fa.cost(CUBE, ON)
     assert advice.other_library.seconds < advice[0].seconds / 1.1
@@ -136,17 +156,19 @@ def test_advice_names_the_other_library_where_it_is_faster(timed):
     assert fa.advise(CUBE, ON, max_growth=0).other_library is None
 
 
-def test_it_works_the_other_way_round(timed):
-    found = (fa.advise(T((4000, n, n), "complex64", (1, 2)), ON, max_growth=0) for n in (243, 729))
-    assert any(advice.other_library and "/cufft-" in advice.other_library.target for advice in found)
+def test_it_works_the_other_way_round():
+    assert "/cufft-" in fa.advise(T((8000, 4374), axes=1), ON, max_growth=0).other_library.target
 
 
-def test_with_no_times_it_is_named_only_for_memory():
+def test_with_no_times_it_is_named_only_for_memory(target, user_data):
+    folder = shutil.copytree(target.folder, user_data / "h200" / target.folder.name)
+    experiments = {name: done for name, done in target.manifest.experiments.items() if name != "times"}
+    write_manifest(folder, replace(target.manifest, experiments=experiments))
     assert fa.advise(CUBE, "h200", max_growth=0).other_library is None
     assert fa.advise(CUBE, "h200", max_growth=0, objective="memory").other_library.is_free
 
 
-def test_the_other_library_keeps_to_the_limits(timed):
+def test_the_other_library_keeps_to_the_limits():
     other = fa.advise(T((600, 701, 701)), "h200", fixed=0, equal=(1, 2), max_growth=0.03).other_library
     first, second, third = other.transform.shape
     assert first == 600
@@ -179,6 +201,13 @@ def test_no_other_library_is_named_off_that_card(on):
 def test_cheaper_means_by_a_tenth(seconds, arrays, objective, cheaper):
     best = fa.Cost(CUBE, "a", work_bytes=CUBE.array_bytes, work_basis="modelled", seconds=1.0)
     assert is_cheaper(replace(best, seconds=seconds, work_bytes=arrays * CUBE.array_bytes), best, objective) == cheaper
+
+
+def test_a_gain_in_time_must_pass_the_errors_of_the_models():
+    best = fa.Cost(
+        CUBE, "a", work_bytes=0, work_basis="modelled", seconds=1.0, time_accuracy=TimeAccuracy(99, 0.1, 0.3)
+    )
+    assert [is_cheaper(replace(best, seconds=1 / gain), best, "time") for gain in (1.25, 1.35)] == [False, True]
 
 
 def test_the_command_tells_it_in_words_and_json(command):

@@ -4,9 +4,8 @@ from functools import cache
 from itertools import product
 
 import fftatlas as fa
-from fftatlas.lengths import smooth_between
 from guide import rocfft, vkfft, words
-from guide.cases import KINDS, LONGEST, PRECISIONS, RANKS, SHORTEST, Case, equal_sides
+from guide.cases import KINDS, LONGEST, PRECISIONS, RANKS, SHORTEST, Case, costs_by_side
 from guide.page import Html, choose, join, table, tag
 from guide.surveys import EXAMPLE
 
@@ -34,8 +33,7 @@ def trial_table() -> Html:
 
 @cache
 def costs(case: Case, library: str) -> dict[int, fa.Cost]:
-    sides = smooth_between(SHORTEST, LONGEST[case.rank])
-    return {side: fa.cost(equal_sides(side, case, inplace=True), LIBRARIES[library]) for side in sides}
+    return costs_by_side(LIBRARIES[library], case, inplace=True)
 
 
 def free(case: Case, *libraries: str) -> list[int]:

@@ -1,6 +1,6 @@
 """The VkFFT chapter's tables and charts."""
 
-from functools import cache
+from functools import cache, partial
 from itertools import product
 
 import altair as alt
@@ -8,17 +8,22 @@ import pandas as pd
 
 import fftatlas as fa
 from fftatlas import charts
+from fftatlas.advice.rivals import MARGIN, is_faster
 from fftatlas.layout import layout_of
 from fftatlas.lengths import smooth_between
+from fftatlas.measure import vkfft_sweeps
+from fftatlas.measure.scope import Scope
+from fftatlas.measure.validation import advice_errors
 from fftatlas.records.rows import Row, read_rows, table_path
 from fftatlas.sources.lookup import source_for
 from fftatlas.sources.recorded import Recorded
 from fftatlas.sources.vkfft_work import LARGEST_RADIX, Route, VkfftWorkModel
-from guide import words
-from guide.cases import KINDS, LONGEST, PRECISIONS, Case, equal_sides
+from guide import sizes, surveys, words
+from guide.cases import KINDS, LONGEST, PRECISIONS, RANKS, Case, costs_by_side, equal_sides, ms_a_gib
 from guide.page import Html, chart, choose, table
 
 EXAMPLE = "h200/vkfft"
+_LIBRARIES = {"cuFFT": surveys.EXAMPLE, "VkFFT": EXAMPLE}
 ALL_KINDS = KINDS | {"dct2": "dct2"}
 CASES = [Case(*each) for each in product(PRECISIONS, ALL_KINDS, LONGEST)]
 ALGORITHMS = {"radix": "primes to 13", "rader": "Rader's algorithm", "bluestein": "Bluestein's algorithm"}
@@ -106,7 +111,7 @@ def rule_figure() -> Html:
     return chart(drawn, f"The buffer of a float64 DCT-II on {source().name}.", basis=BASIS)
 
 
-def _size_table(precision: str, kind: str) -> Html:
+def _free_table(precision: str, kind: str) -> Html:
     """A square has a contiguous axis and another, as a cube does."""
     body = []
     for name, rank in (("1-D", 1), ("2-D and 3-D", 2)):
@@ -124,8 +129,66 @@ def _size_table(precision: str, kind: str) -> Html:
     return table(["Shape", "Every side is free to", "Longer ones take"], body, caption)
 
 
-def size_tables() -> Html:
-    return choose(_size_table, Precision=PRECISIONS, Kind=ALL_KINDS)
+def ladder_tables() -> Html:
+    make = partial(sizes.ladder_table, surveys.VKFFT_TARGETS[0])
+    return choose(make, ["2-D"], Precision=PRECISIONS, Kind=ALL_KINDS, Rank=RANKS)
+
+
+@cache
+def speeds(case: Case) -> pd.DataFrame:
+    """Each library's ms a GiB, by 7-smooth side, in place."""
+    found = {name: costs_by_side(on, case, inplace=True) for name, on in _LIBRARIES.items()}
+    times = {name: {side: ms_a_gib(cost) for side, cost in costs.items()} for name, costs in found.items()}
+    return pd.DataFrame(times, dtype=float).dropna()
+
+
+def speedups(case: Case) -> pd.Series:
+    """VkFFT's speed over cuFFT's, by side."""
+    return speeds(case)["cuFFT"] / speeds(case)["VkFFT"]
+
+
+def _speed_figure(precision: str, kind: str, rank: int) -> Html:
+    case = Case(precision, kind, rank)
+    data = speeds(case).round(3).rename_axis("side").reset_index().melt("side", var_name="library", value_name="ms")
+    colours = alt.Scale(domain=list(_LIBRARIES), range=[charts.OTHER, charts.FREE])
+    drawn = (
+        alt.Chart(data, width="container", height=220)
+        .mark_circle(size=25, opacity=0.85)
+        .encode(
+            alt.X("side:Q", title="Side", scale=alt.Scale(type="log", nice=False, padding=8)),
+            alt.Y("ms:Q", title="ms a GiB"),
+            alt.Color("library:N", scale=colours, legend=alt.Legend(orient="top", title=None)),
+            tooltip=["side", "library", "ms"],
+        )
+    )
+    bases = (cost.time_basis for on in _LIBRARIES.values() for cost in costs_by_side(on, case, True).values())
+    ratios = speedups(case)
+    counts = f"VkFFT is a tenth faster at {(ratios >= MARGIN).sum()}, and cuFFT at {(ratios <= 1 / MARGIN).sum()}"
+    return chart(drawn, f"Of {len(ratios)} equal 7-smooth sides, in place, {counts}.", basis=words.bases(bases))
+
+
+def speed_figures() -> Html:
+    return choose(_speed_figure, ["2-D"], Precision=PRECISIONS, Kind=KINDS, Rank=RANKS)
+
+
+def verdicts() -> tuple[int, int]:
+    """The held-out shapes on which `advise` would call one library faster, and on how many VkFFT's time agrees."""
+    agreed = []
+    for row in surveyed("validation"):
+        theirs, ours = (fa.cost(row.case.transform, on) for on in _LIBRARIES.values())
+        if not row.case.request and (is_faster(ours, theirs) or is_faster(theirs, ours)):
+            agreed.append(is_faster(ours, theirs) == ((row.seconds or 0) < (theirs.seconds or 0)))
+    return len(agreed), sum(agreed)
+
+
+def coverage() -> tuple[int, int]:
+    """How many cases were timed, and how many a whole survey has."""
+    timed = source().target.manifest.experiments["times"]["rows"]
+    return timed, len(vkfft_sweeps.time_cases(Scope.of(source().setup, quick=False)))
+
+
+def free_tables() -> Html:
+    return choose(_free_table, Precision=PRECISIONS, Kind=ALL_KINDS)
 
 
 def accuracy_table() -> Html:
@@ -134,5 +197,13 @@ def accuracy_table() -> Html:
         [f"Work area, {name}", each.shapes, f"{words.percent(each.within)} right, {words.percent(each.too_low)} low"]
         for name, each in model.work_accuracy.items()
     ]
+    body += [
+        [f"Time, {name}", each.shapes, f"median error {words.percent(each.median)}, p95 {words.percent(each.p95)}"]
+        for name, each in model.time_accuracy.items()
+        if ", batch" not in name
+    ]
+    advice = advice_errors(source())
+    mean, worst = (words.percent(each - 1) for each in advice["over_best"].agg(["mean", "max"]))
+    body.append(["Advice, in requests", len(advice), f"{mean} slower than the best size, {worst} at worst"])
     caption = "On random shapes that the model is not fitted to. Right is within 1 % or 1 MiB."
     return table(["Figure", "Shapes", "Result"], body, caption)

@@ -37,7 +37,7 @@ class Advice(Sequence[Cost]):
     notes: tuple[str, ...] = ()
     """How the shapes were ordered where a target has no times."""
     other_library: Cost | None = None
-    """The best shape of another library surveyed on this card, if that saves a tenth of the time or memory."""
+    """The best shape of another library surveyed on this card, if that clearly saves time or memory."""
 
     @overload
     def __getitem__(self, index: int) -> Cost: ...

@@ -9,7 +9,7 @@ from fftatlas.sources.recorded import Recorded
 from fftatlas.sources.several import Several
 
 MARGIN = 1.1
-"""A smaller gain is within the error of two models, and is not worth a change of library."""
+"""A smaller gain is not worth a change of library."""
 
 
 @lru_cache(maxsize=32)
@@ -25,9 +25,17 @@ def rivals_of(source: Source) -> list[Recorded]:
     return [Recorded(target) for library, target in newest.items() if library != source.setup.library]
 
 
+def is_faster(one: Cost, other: Cost) -> bool:
+    """By the margin, beyond the median errors of the two times."""
+    doubt = sum(cost.time_accuracy.median for cost in (one, other) if cost.time_accuracy)
+    return bool(one.seconds and other.seconds and other.seconds / one.seconds >= MARGIN + doubt)
+
+
 def is_cheaper(rival: Cost, best: Cost, objective: str) -> bool:
     """Clearly better by the objective; or no worse by it, and clearly better by the other measure."""
     speed = best.seconds / rival.seconds if best.seconds and rival.seconds else 0.0
+    if not is_faster(rival, best):
+        speed = min(speed, 1.0)
     lean = memory_of(best) / memory_of(rival) if rival.work_bytes is not None else 0.0
     if best.work_basis == "bound":  # Its true area may be as small as the rival's.
         lean = min(lean, 1.0)

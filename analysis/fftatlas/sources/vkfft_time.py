@@ -8,18 +8,24 @@ from fftatlas.layout import Layout
 from fftatlas.lengths import roughness
 from fftatlas.sources.length_table import LengthTable
 from fftatlas.sources.time_model import TableKey, TimeModel, farness, misalignment, table_name
-from fftatlas.sources.vkfft_work import Route, Schedulers
+from fftatlas.sources.vkfft_work import LARGEST_RADIX, Route, Schedulers
 from fftatlas.transform import REAL_BYTES
 
 _LONGEST_IN_TWO = 2**22
+_LARGE_RADIX_COST = 1.1
+"""Timed lengths with a factor of 11 or 13 mostly took 0.95 to 1.25 times what their neighbours did."""
 
 
 def _families(length: int, route: Route) -> list[Hashable]:
     """From the closest kin to the most distant. A length with none of them has no time."""
     kernels = route.split + (route.length > _LONGEST_IN_TWO)
     way = route.algorithm, kernels, route.halved
-    prime = max(7, min(roughness(length), 17))
-    return [(*way, prime), way, (route.algorithm, route.split)]
+    return [(*way, roughness(length) > LARGEST_RADIX), way, (route.algorithm, route.split)]
+
+
+class _Table(LengthTable):
+    def _estimate(self, length: int) -> float:
+        return super()._estimate(length) * (_LARGE_RADIX_COST if 7 < roughness(length) <= LARGEST_RADIX else 1)
 
 
 class VkfftTimeModel(TimeModel):
@@ -34,7 +40,7 @@ class VkfftTimeModel(TimeModel):
             role, kind, precision, _ = key
             scheduler = self._schedulers[kind == "dct2", precision]
             route = partial(scheduler.route, strided=role != "contiguous", real=kind in ("r2c", "c2r"))
-            self._lookups[key] = LengthTable(
+            self._lookups[key] = _Table(
                 self.tables.get(table_name(key), {}),
                 families=lambda length: _families(length, route(length)),
                 size=lambda length: route(length).length * (1 + route(length).halved),
