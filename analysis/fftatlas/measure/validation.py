@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import math
+import operator
 from collections import defaultdict
 from dataclasses import replace
 
@@ -30,7 +32,10 @@ def held_out_frame(source: Recorded) -> pd.DataFrame:
 
 
 def advice_errors(source: Recorded) -> pd.DataFrame:
-    """A row a request: the advised shape's measured time over the best's, and over `next_fast_len`'s."""
+    """A row a request: the advised shape's measured time over the best's, and over `next_fast_len`'s.
+
+    Only shapes within the request's `max_growth` count, so the second is NaN where `next_fast_len` goes beyond it.
+    """
     requests: dict[tuple[str, str, str, bool], list[Row]] = defaultdict(list)
     for row in _held_out(source):
         if row.case.request:
@@ -44,9 +49,12 @@ def advice_errors(source: Recorded) -> pd.DataFrame:
         request = json.loads(text)
         asked = replace(rows[0].case.transform, shape=request["shape"])
         groups: list[tuple[int, ...]] = [asked.axes] if request["equal"] else [(axis,) for axis in asked.axes]
-        advice = advise_from(source, [asked], groups, Limits(request["max_growth"], False, "time", None))
+        limits = Limits(request["max_growth"], False, "time", None)
+        advice = advise_from(source, [asked], groups, limits)
         chosen, usual = advice[0].transform.shape, advice.next_fast_len.transform.shape
         if chosen in seconds and usual in seconds:  # On a small card, some were too large to time.
-            ratios = seconds[chosen] / min(seconds.values()), seconds[chosen] / seconds[usual]
+            reach = [limits.reach(side) for side in asked.shape]
+            allowed = {shape: each for shape, each in seconds.items() if all(map(operator.le, shape, reach))}
+            ratios = seconds[chosen] / min(allowed.values()), seconds[chosen] / allowed.get(usual, math.nan)
             results.append((str(asked), chosen, *ratios))
     return pd.DataFrame(results, columns=["request", "advised", "over_best", "over_next_fast_len"])

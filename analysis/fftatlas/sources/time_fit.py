@@ -23,7 +23,6 @@ from fftatlas.sources.time_model import (
     spectrum_elements,
     table_name,
 )
-from fftatlas.sources.vkfft_time import VkfftTimeModel
 from fftatlas.transform import REAL_BYTES
 
 _STEP_RIDGE = 0.01
@@ -103,13 +102,13 @@ def _fit_axes(model: TimeModel, sweeps: dict[str, list[_Timing]]) -> None:
         "square": ratio,
         "cube": ratio,
     }
-    if isinstance(model, VkfftTimeModel):  # Its outer axes are timed alone.
+    if model.times_axes_alone:
         factors = dict.fromkeys(("outer misaligned", "outer far", "square", "cube"), ratio)
         steps = {"contiguous": rate, "outer": rate, **factors}
     for role, value in steps.items():
         timings = [each for each in sweeps[role] if value is not ratio or model.summed_seconds(*each[:2])]
         model.tables |= {table_name(key): table for key, table in _tabulate(role, timings, value).items()}
-        if role in ("contiguous", "interleaved", "outer") and "real extra" in steps:
+        if role in ("contiguous", "interleaved", "outer") and not model.times_axes_alone:
             _fit_steps(model, role)
         model.forget_lookups()
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from fftatlas.layout import Layout
 from fftatlas.lengths import ROUGH, roughness
@@ -18,6 +19,8 @@ STEPS = "steps of "
 _NEAR_BITS, _FAR_BITS = 11.5, 19.5
 _UNPAIRED_EXTRA = 0.7
 """Odd real lines run in pairs across the batch, and a member with no partner costs this much more."""
+_UNTIMED_FAR_EXTRA = 0.12
+"""A length with a factor of 11 or 13 is not timed at a far stride, where it loses more than its neighbours do."""
 _MISALIGNMENT = {4: 1.0, 8: 1.0, 16: 0.7, 32: 0.05}
 
 
@@ -51,6 +54,8 @@ def table_name(key: TableKey) -> str:
 
 @dataclass
 class TimeModel:
+    times_axes_alone: ClassVar[bool] = False
+    """Whether the survey times an outer axis with no inner one. Its misaligned and far tables then hold factors."""
     tables: dict[str, dict[int, float]]
     """By `table_name` and length: seconds an element, or for squares and cubes measured over summed time."""
     launch_seconds: float
@@ -91,6 +96,8 @@ class TimeModel:
         floor = rate / 2
         if weight := farness(stride * element):
             rate += weight * self.table(("outer far", "c2c", precision, inplace))[length]
+            if precision == "single" and 7 < roughness(length) <= 13:
+                rate *= 1 + _UNTIMED_FAR_EXTRA * weight
         if weight := misalignment(stride * element, element):
             rate += weight * self.table(("outer misaligned", "c2c", precision, inplace))[length]
         return max(rate, floor)

@@ -29,7 +29,7 @@ class _Table(LengthTable):
 
 
 class VkfftTimeModel(TimeModel):
-    """Its misaligned and far tables hold factors on the outer one."""
+    times_axes_alone = True
 
     @cached_property
     def _schedulers(self) -> Schedulers:
