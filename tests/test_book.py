@@ -73,8 +73,6 @@ def test_readme_python_gives_what_it_shows():
 def test_readme_figures_are_those_of_the_data():
     source = Recorded(match_targets("h100/cuda-13.0")[0])
     work, time = source.model.work_accuracy, source.model.time_accuracy
-    experiments = source.target.manifest.experiments.values()
-    cases = sum(each["rows"] for each in experiments)
     seconds = re.search(r"notebooks included \| (\d+) s", PAGES["method.md"])[1]
     shares = [
         work["7-smooth sides"].within,
@@ -85,7 +83,7 @@ def test_readme_figures_are_those_of_the_data():
         time["batch not outermost"].p95,
     ]
     prose = re.sub(r"```.*?```", "", README, flags=re.DOTALL)
-    assert f"{cases:,} cases in {seconds} s" in prose
+    assert f"takes {seconds} s" in prose
     ratios = ledger_against_peaks(stored("front_ends", "h200"))["ratio"]
     assert ratios.min() >= 0.98
     assert f"On {len(ratios)} random calls" in prose

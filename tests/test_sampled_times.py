@@ -92,6 +92,7 @@ def test_the_basis_says_so_and_the_folder_stands_alone(root, second, user_data):
     assert (same.time_basis, same.seconds) == ("sampled", pytest.approx(999 * 70e-6, rel=0.05))
     assert slower.seconds == pytest.approx(2 * same.seconds, rel=0.05)
     assert "toy/toy-1.0" in same.notes[0]
+    assert [target.times_from for target in fa.targets() if not target.shipped] == ["toy/toy-1.0"]
 
 
 def test_a_sample_is_never_judged_against_another_sample_and_a_full_survey_replaces_it(root, second):

@@ -65,7 +65,7 @@ def surveys() -> Html:
         }
 
     def make(target: fa.TargetInfo) -> Html:
-        caption = "From the manifest. The durations leave out starting the notebooks, and depend on the host's load."
+        caption = "From the manifest. The durations leave out the notebooks' start and any run that was cut off."
         return table(["Survey", target.name], column(target).items(), caption)
 
     return choose(make, Target=TOOLKITS)

@@ -19,6 +19,8 @@ def targets_view(infos: list[TargetInfo]) -> RenderableType:
         platform = setup.runtime or setup.architecture
         add_row(table, "card", f"{setup.card}, {format_bytes(setup.memory_bytes)}, {platform}")
         add_row(table, "evidence", f"{rows:,} cases {manifest.basis} on {manifest.date}{quick}; {where}")
+        if info.times_from:
+            add_row(table, "", f"that counts the times kept from {info.times_from}, where a sample matched")
         for name, work in info.work_accuracy.items():
             add_row(table, f"work area, {name}", work_error(work))
         if manifest.basis == "planned":

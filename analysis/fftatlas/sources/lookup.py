@@ -120,6 +120,8 @@ class TargetInfo:
     manifest: Manifest
     work_accuracy: dict[str, WorkAccuracy]
     time_accuracy: dict[str, TimeAccuracy]
+    times_from: str | None = None
+    """The target whose times were kept wherever a sample matched them, or None if it timed every case itself."""
 
 
 def targets() -> list[TargetInfo]:
@@ -133,6 +135,7 @@ def targets() -> list[TargetInfo]:
             target.manifest,
             model.work_accuracy,
             model.time_accuracy,
+            model.times_from,
         )
         for target, model in models
     ]

@@ -66,7 +66,7 @@ class Recorded:
         if cost.work_basis == "bound":
             notes.append("the survey does not settle this work area, so the figure errs high")
         if cost.time_basis == "sampled":
-            notes.append(f"the time rests on {self.model.times_from}'s, which a sample under this version matched")
+            notes.append(f"this survey kept the times of {self.model.times_from} wherever a sample matched them")
         notes += older_notes(cost, ((each, each._figures(transform, layout, with_time=False)) for each in self.older))
         cost.notes = tuple(notes)
         return cost
