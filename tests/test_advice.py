@@ -197,6 +197,7 @@ def test_next_cheap_len_is_advises_first_choice(shipped, rank, length, dtype):
         ([BOX, OPTICS], {}, "differ in shape"),
         (BOX, {"equal": (0, 1), "fixed": 0}, "ties a fixed axis"),
         (BOX, {"max_growth": -0.1}, "fraction"),
+        (BOX, {"shrink": "no"}, "shrink must be True or False"),
         (BOX, {"max_growth": "25%"}, "fraction"),
         (BOX, {"objective": "largest", "memory": 1}, "allow more memory"),
     ],

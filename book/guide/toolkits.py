@@ -10,9 +10,9 @@ from fftatlas.lengths import smooth_between
 from fftatlas.records.catalog import version_of
 from fftatlas.units import format_shape
 from guide import sizes, words
-from guide.cases import KINDS, LONGEST, PRECISIONS, RANKS, SHORTEST, Case, equal_sides, file_name
+from guide.cases import KINDS, LONGEST, PRECISIONS, RANKS, SHORTEST, Case, costs_by_side, file_name
 from guide.page import Html, choose, join, table, tag
-from guide.surveys import TARGETS, TOOLKITS, card_of, label, paired, rows
+from guide.surveys import TARGETS, card_of, label, paired, rows
 
 Step = tuple[fa.TargetInfo, fa.TargetInfo]
 
@@ -29,15 +29,11 @@ def overview() -> Html:
     return table(["Upgrade", "Same work area", "New time over old"], body, sizes.AGREEMENT)
 
 
-def _costs(target: fa.TargetInfo, case: Case) -> dict[int, fa.Cost]:
-    return {n: fa.cost(equal_sides(n, case), target.name) for n in smooth_between(SHORTEST, LONGEST[case.rank])}
-
-
 def free_sides() -> Html:
     def make(rank: int) -> Html:
         cases, body, bases = [Case(precision, kind, rank) for precision in PRECISIONS for kind in KINDS], [], set()
         for target in OLDEST_FIRST:
-            columns = [_costs(target, case).values() for case in cases]
+            columns = [costs_by_side(target.name, case).values() for case in cases]
             bases |= {cost.work_basis for costs in columns for cost in costs}
             body.append(
                 [
@@ -54,7 +50,7 @@ def free_sides() -> Html:
 
 
 def _changed_sides(step: Step, precision: str, kind: str, rank: int) -> Html:
-    old, new = (_costs(target, Case(precision, kind, rank)) for target in step)
+    old, new = (costs_by_side(target.name, Case(precision, kind, rank)) for target in step)
     sides = defaultdict(list)
     for side in old:
         change = tuple(words.arrays(costs[side].work_arrays) for costs in (old, new))
@@ -92,12 +88,14 @@ def downloads() -> Html:
 def timing() -> Html:
     """How much of each survey was timed under its own version."""
     body = []
-    for name, target in TOOLKITS.items():
+    for target in OLDEST_FIRST:
         times, tested = rows(target, "times"), target.time_accuracy.get("smooth and large")
         carried = times[times["status"] == "carried"]
         kept = f"{len(carried):,} of {carried['reason'].iloc[0]}" if len(carried) else "none"
         error = f"{words.percent(tested.median)}, {words.percent(tested.p95)}" if tested else words.UNKNOWN
-        body.append([name, f"{times['seconds'].count():,}", kept, words.based(error, tested and f"of {tested.shapes}")])
+        body.append(
+            [label(target), f"{times['seconds'].count():,}", kept, words.based(error, tested and f"of {tested.shapes}")]
+        )
     caption = (
         "The error is the median and 95th percentile, on held-out smooth and large shapes timed under that version."
     )

@@ -15,7 +15,7 @@ from fftatlas.advice.rivals import is_cheaper, rivals_of
 from fftatlas.advice.search import Limits, Price, Sides, descent, largest, nearby, nearest_runnable
 from fftatlas.errors import InputError
 from fftatlas.lengths import next_smooth
-from fftatlas.parsing import one_of, parse_axes, parse_bytes, quoted, whole_number
+from fftatlas.parsing import one_of, parse_axes, parse_bytes, quoted, true_or_false, whole_number
 from fftatlas.sources.cost import Cost, Source
 from fftatlas.sources.lookup import source_for
 from fftatlas.transform import Transform
@@ -148,6 +148,8 @@ def advise(
     objective = one_of(objective, OBJECTIVES, "objective")
     if objective == "largest" and memory is None:
         raise InputError("the objective `largest` needs a limit; give memory, such as 40GiB")
+    for name, flag in (("shrink", shrink), ("reorder", reorder), ("shared", shared)):
+        true_or_false(flag, name)
     limits = Limits(float(max_growth), shrink, objective, None if memory is None else parse_bytes(memory))
     source, groups = source_for(on, limits.memory_bytes), _free_groups(plans, equal, fixed)
     if one_of(workload, WORKLOADS, "workload") == "step":
