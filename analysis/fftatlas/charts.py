@@ -17,7 +17,7 @@ _LEGEND = alt.Legend(orient="top", title=None, labelLimit=300, columns=1, symbol
 SHAPE_LEGEND = alt.Legend(orient="top", title=None, columns=1, symbolFillColor=OTHER)  # Black is lost on a dark page.
 
 
-def _log(field: str, title: str, **scale: Any) -> dict[str, Any]:
+def log_axis(field: str, title: str, **scale: Any) -> dict[str, Any]:
     return {
         "shorthand": f"{field}:Q",
         "title": title,
@@ -25,7 +25,7 @@ def _log(field: str, title: str, **scale: Any) -> dict[str, Any]:
     }
 
 
-def _points(data: pd.DataFrame, *channels: Any, size: int = 24) -> Any:
+def points(data: pd.DataFrame, *channels: Any, size: int = 24) -> Any:
     """With every column in the tooltip."""
     return alt.Chart(data, **_SIZE).mark_circle(size=size, opacity=0.85).encode(*channels, tooltip=list(data))
 
@@ -52,7 +52,7 @@ def work_by_length(rows: pd.DataFrame, sweep: str = "strided", precision: str = 
     )
     data = data.sort_values("factors")  # Smooth lengths are the fewest, so they are drawn last, on top.
     colours = alt.Scale(domain=["primes to 7", "primes to 127", "a larger prime"], range=[FREE, OTHER, COSTLY])
-    return _points(
+    return points(
         data,
         alt.X("length:Q", title=f"Length of a {sweep} axis, {precision} precision", scale=alt.Scale(nice=False)),
         alt.Y("arrays:Q", title="Work area, in arrays, as the library asked"),
@@ -68,9 +68,9 @@ def time_by_length(rows: pd.DataFrame, sweep: str = "contiguous", precision: str
         ms_per_gib=(1e3 * 2**30 * chosen["seconds"] / chosen["array_bytes"]).round(3),
         work_arrays=chosen["work_bytes"] / chosen["array_bytes"],
     )
-    return _points(
+    return points(
         _with_area(data),
-        alt.X(**_log("length", f"Length ({sweep}, {precision} precision)")),
+        alt.X(**log_axis("length", f"Length ({sweep}, {precision} precision)")),
         alt.Y("ms_per_gib:Q", title="ms a GiB (measured)"),
         _area_colour(),
     )
@@ -95,10 +95,10 @@ def cost_by_side(costs: pd.DataFrame, y_title: str, labelled: tuple[int, ...] = 
 def predicted_against_measured(held_out: pd.DataFrame) -> Any:
     """The frame of `held_out_frame`: the model's error at each held-out shape."""
     data = held_out.assign(ms=1e3 * held_out["measured"], ratio=held_out["predicted"] / held_out["measured"])
-    return _points(
+    return points(
         data[["transform", "shapes", "ms", "ratio"]].round(4),
-        alt.X(**_log("ms", "Measured time, ms"), axis=alt.Axis(values=[0.01, 0.1, 1, 10, 100])),
-        alt.Y(**_log("ratio", "Modelled over measured"), axis=alt.Axis(values=[0.25, 0.5, 0.8, 1, 1.25, 2, 4])),
+        alt.X(**log_axis("ms", "Measured time, ms"), axis=alt.Axis(values=[0.01, 0.1, 1, 10, 100])),
+        alt.Y(**log_axis("ratio", "Modelled over measured"), axis=alt.Axis(values=[0.25, 0.5, 0.8, 1, 1.25, 2, 4])),
         alt.Color("shapes:N", scale=alt.Scale(range=[COSTLY, OTHER, FREE]), legend=_LEGEND),
     )
 
@@ -118,9 +118,9 @@ def ledger_errors(compared: pd.DataFrame) -> Any:
     """The frame of `ledger_against_peaks`: the ledger's error at each call."""
     data = compared.assign(mib=compared["measured"] / 2**20, error=100 * (compared["ratio"] - 1)).round(2)
     reach = max(2.0, data["error"].abs().max())
-    return _points(
+    return points(
         data[["front_end", "transform", "mib", "error"]],
-        alt.X(**_log("mib", "Measured peak, MiB")),
+        alt.X(**log_axis("mib", "Measured peak, MiB")),
         alt.Y("error:Q", title="The ledger's error, %", scale=alt.Scale(domain=[-reach, reach])),
         alt.Color("front_end:N", legend=alt.Legend(orient="top", title=None)),
     )
@@ -130,9 +130,9 @@ def minimal_slowdown(compared: pd.DataFrame) -> Any:
     """The frame of `minimal_against_default`: the time that the policy costs on squares."""
     squares = compared[[len(sides) == 2 and sides[0] == sides[1] for sides in compared["lengths"]]]
     data = squares.assign(side=squares["lengths"].str[0], arrays_saved=squares["saved_bytes"] / squares["array_bytes"])
-    return _points(
+    return points(
         data[["side", "dtype", "slowdown", "arrays_saved"]].dropna().round(2),
-        alt.X(**_log("side", "Side of the square"), axis=alt.Axis(values=[500, 720, 1000, 1500, 2000, 3000])),
+        alt.X(**log_axis("side", "Side of the square"), axis=alt.Axis(values=[500, 720, 1000, 1500, 2000, 3000])),
         alt.Y("slowdown:Q", title="Time, over the default policy's"),
         alt.Color("dtype:N", scale=alt.Scale(range=[COSTLY, FREE]), legend=_LEGEND),
         size=70,
@@ -146,7 +146,7 @@ def convolution_passes(rates: pd.DataFrame) -> Any:
         alt.Chart(rates[["length", "dtype", "route", "passes"]].round(2), **_SIZE)
         .mark_point(size=70, filled=True, opacity=0.85)
         .encode(
-            alt.X(**_log("length", "Length"), axis=alt.Axis(values=sorted(set(rates["length"])))),
+            alt.X(**log_axis("length", "Length"), axis=alt.Axis(values=sorted(set(rates["length"])))),
             alt.Y("passes:Q", title="Time, in passes over memory"),
             alt.Color("route:N", scale=colours, legend=_LEGEND),
             alt.Shape("dtype:N", legend=SHAPE_LEGEND),
@@ -160,15 +160,12 @@ def step_passes(best: pd.DataFrame, precision: str = "single") -> Any:
     fused = best.query("fused and not rows and precision == @precision")
     names = {fused["alignment"].min(): "rows of odd length", fused["alignment"].max(): "rows of a multiple of 64 bytes"}
     data = fused[["length", "passes"]].round(2).assign(stride=fused["alignment"].map(names)).dropna()
-    return (
-        alt.Chart(data, **_SIZE)
-        .mark_circle(size=30, opacity=0.85)
-        .encode(
-            alt.X(**_log("length", "Length"), axis=alt.Axis(values=[64, 256, 1024, 4096])),
-            alt.Y("passes:Q", title="Time, in passes over memory"),
-            alt.Color("stride:N", scale=alt.Scale(range=[COSTLY, FREE]), legend=_LEGEND),
-            tooltip=["length", "passes"],
-        )
+    return points(
+        data,
+        alt.X(**log_axis("length", "Length"), axis=alt.Axis(values=[64, 256, 1024, 4096])),
+        alt.Y("passes:Q", title="Time, in passes over memory"),
+        alt.Color("stride:N", scale=alt.Scale(range=[COSTLY, FREE]), legend=_LEGEND),
+        size=30,
     )
 
 
@@ -204,7 +201,7 @@ def fft_share(trials: pd.DataFrame) -> Any:
         alt.Chart(data, **_SIZE)
         .mark_line()
         .encode(
-            alt.X(**_log("points", "Non-uniform points"), axis=alt.Axis(values=[1e4, 1e5, 1e6, 1e7], format="~s")),
+            alt.X(**log_axis("points", "Non-uniform points"), axis=alt.Axis(values=[1e4, 1e5, 1e6, 1e7], format="~s")),
             alt.Y("share:Q", title="The FFT's share of the time", axis=alt.Axis(format="%")),
             alt.Color("problem:N", scale=alt.Scale(range=[COSTLY, FREE, OTHER]), legend=_LEGEND),
             alt.StrokeDash("type:N", legend=alt.Legend(orient="top", title=None, columns=1, symbolStrokeColor=OTHER)),
@@ -218,9 +215,9 @@ def work_by_share(compared: pd.DataFrame) -> Any:
     large = compared.query("share_bytes >= 2**22 and gpus in (2, 4, 8)").dropna(subset="measured")
     data = large.assign(mib=large["share_bytes"] / 2**20, shares=large["measured"] / large["share_bytes"])
     data = data.assign(transform=data["transform"].map(str), split=data["split"].str.replace(r" .-D", "", regex=True))
-    return _points(
+    return points(
         data[["transform", "split", "gpus", "mib", "shares"]].round(2),
-        alt.X(**_log("mib", "A card's share of the array, MiB"), axis=alt.Axis(values=[10, 100, 1e3, 1e4, 1e5])),
+        alt.X(**log_axis("mib", "A card's share of the array, MiB"), axis=alt.Axis(values=[10, 100, 1e3, 1e4, 1e5])),
         alt.Y("shares:Q", title="Its work area, in shares"),
         alt.Color("split:N", scale=alt.Scale(range=[FREE, COSTLY]), legend=_LEGEND),
     )

@@ -75,7 +75,7 @@ def speedups() -> Html:
         alt.Chart(data.round(2), **charts._SIZE)
         .mark_point(size=70, filled=True, opacity=0.85)
         .encode(
-            alt.X(**charts._log("side", "Mean side asked for"), axis=alt.Axis(values=[300, 500, 1000, 2000])),
+            alt.X(**charts.log_axis("side", "Mean side asked for"), axis=alt.Axis(values=[300, 500, 1000, 2000])),
             alt.Y("speedup:Q", title="Speed-up over the fastest peer"),
             alt.Color("size:N", scale=alt.Scale(range=[charts.FREE, charts.COSTLY]), legend=charts._LEGEND),
             alt.Shape("rank:N", legend=charts.SHAPE_LEGEND),

@@ -98,16 +98,13 @@ def rule_figure() -> Html:
     data = lines().query("kind == 'dct2' and precision == 'double' and 1000 <= length <= 300000")
     data = data.assign(algorithm=data["algorithm"].map(ALGORITHMS)).round(2).drop_duplicates()
     colours = alt.Scale(domain=list(ALGORITHMS.values()), range=[charts.FREE, charts.OTHER, charts.COSTLY])
-    drawn = (
-        alt.Chart(data, width="container", height=220)
-        .mark_circle(size=45, opacity=0.85)
-        .encode(
-            alt.X("length:Q", title="Length", scale=alt.Scale(type="log", nice=False, padding=8)),
-            alt.Y("arrays:Q", title="Buffer, in arrays"),
-            alt.Color("algorithm:N", scale=colours, legend=alt.Legend(orient="top", title=None, columns=1)),
-            tooltip=["length", "arrays"],
-        )
-    )
+    drawn = charts.points(
+        data[["length", "arrays", "algorithm"]],
+        alt.X(**charts.log_axis("length", "Length")),
+        alt.Y("arrays:Q", title="Buffer, in arrays"),
+        alt.Color("algorithm:N", scale=colours, legend=alt.Legend(orient="top", title=None, columns=1)),
+        size=45,
+    ).properties(height=220)
     return chart(drawn, f"The buffer of a float64 DCT-II on {source().name}.", basis=BASIS)
 
 
@@ -151,16 +148,12 @@ def _speed_figure(precision: str, kind: str, rank: int) -> Html:
     case = Case(precision, kind, rank)
     data = speeds(case).round(3).rename_axis("side").reset_index().melt("side", var_name="library", value_name="ms")
     colours = alt.Scale(domain=list(_LIBRARIES), range=[charts.OTHER, charts.FREE])
-    drawn = (
-        alt.Chart(data, width="container", height=220)
-        .mark_circle(size=25, opacity=0.85)
-        .encode(
-            alt.X("side:Q", title="Side", scale=alt.Scale(type="log", nice=False, padding=8)),
-            alt.Y("ms:Q", title="ms a GiB"),
-            alt.Color("library:N", scale=colours, legend=alt.Legend(orient="top", title=None)),
-            tooltip=["side", "library", "ms"],
-        )
-    )
+    drawn = charts.points(
+        data,
+        alt.X(**charts.log_axis("side", "Side")),
+        alt.Y("ms:Q", title="ms a GiB"),
+        alt.Color("library:N", scale=colours, legend=alt.Legend(orient="top", title=None)),
+    ).properties(height=220)
     bases = (cost.time_basis for on in _LIBRARIES.values() for cost in costs_by_side(on, case, True).values())
     ratios = speedups(case)
     counts = f"VkFFT is a tenth faster at {(ratios >= MARGIN).sum()}, and cuFFT at {(ratios <= 1 / MARGIN).sum()}"
