@@ -7,12 +7,10 @@ import pandas as pd
 import fftatlas as fa
 from fftatlas import charts
 from fftatlas.measure.validation import advice_errors, held_out_frame
-from fftatlas.records.catalog import match_targets
 from fftatlas.records.manifest import EXPERIMENTS
-from fftatlas.sources.recorded import Recorded
 from guide import words
 from guide.page import Html, chart, choose, join, table, tag
-from guide.surveys import TARGETS, TOOLKITS, rows
+from guide.surveys import TARGETS, TOOLKITS, recorded, rows
 
 SWEEPS = {
     "contiguous": "One axis, innermost, in each kind",
@@ -39,13 +37,8 @@ SWEEPS = {
 
 
 @cache
-def _source(name: str) -> Recorded:
-    return Recorded(match_targets(name)[0])
-
-
-@cache
 def _advice(name: str) -> pd.DataFrame:
-    return advice_errors(_source(name))
+    return advice_errors(recorded(name))
 
 
 def surveys() -> Html:
@@ -142,7 +135,7 @@ def errors_by_layout() -> Html:
             if "batch" in name
         ]
         errors = table(["Shapes", "Count", "Median error", "95th percentile"], body or [[words.UNKNOWN] * 4])
-        held_out = held_out_frame(_source(target.name))
+        held_out = held_out_frame(recorded(target.name))
         if held_out.empty:
             return errors
         caption = f"Each point is a held-out shape on {target.name}; a perfect model puts it at 1."

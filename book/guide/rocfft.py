@@ -8,15 +8,13 @@ import pandas as pd
 
 import fftatlas as fa
 from fftatlas import charts
-from fftatlas.sources.lookup import source_for
-from fftatlas.sources.recorded import Recorded
 from fftatlas.sources.rocfft_kernels import Kernels
 from fftatlas.sources.rocfft_work import RocfftWorkModel
 from fftatlas.units import GIB
 from guide import sizes, words
 from guide.cases import KINDS, RANKS, Case, costs_by_side
 from guide.page import Html, chart, choose, join, table, tag
-from guide.surveys import ROCFFT_TARGETS, cost
+from guide.surveys import ROCFFT_TARGETS, cost, recorded
 
 EXAMPLE = "mi325x"
 PRECISIONS = {name: name for name in ("double", "single", "half")}
@@ -28,10 +26,9 @@ _BANDS = ("free", "to one array", "to 1.5 arrays", "to 2.5 arrays", "more")
 
 
 def kernels(on: str = EXAMPLE, precision: str = "double") -> Kernels:
-    source = source_for(on)
-    assert isinstance(source, Recorded)
-    assert isinstance(source.model.work, RocfftWorkModel)
-    return source.model.work.kernels[precision]
+    model = recorded(on).model.work
+    assert isinstance(model, RocfftWorkModel)
+    return model.kernels[precision]
 
 
 def free_sides(on: str, rank: int, precision: str, kind: str = "c2c") -> list[int]:
@@ -46,7 +43,7 @@ def figure(low: int, high: int, labelled: tuple[int, ...]) -> Html:
         for side, each in found.items()
     )
     drawn = charts.cost_by_side(frame.assign(value=frame["work_arrays"]), "Work area, in arrays", labelled)
-    caption = f"Batches of N×N complex128 on {source_for(EXAMPLE).name}, at each N that next_fast_len calls fast."
+    caption = f"Batches of N×N complex128 on {recorded(EXAMPLE).name}, at each N that next_fast_len calls fast."
     return chart(drawn.properties(height=220), caption, basis=words.bases(frame["basis"]))
 
 
@@ -67,7 +64,7 @@ def _size_table(target: fa.TargetInfo, precision: str, kind: str, rank: int, inp
 
 def size_tables() -> Html:
     choices: dict[str, Any] = {"Precision": PRECISIONS, "Kind": KINDS, "Rank": RANKS, "Placement": PLACEMENTS}
-    return choose(_size_table, [source_for(EXAMPLE).name, "2-D"], Target=_BY_NAME, **choices)
+    return choose(_size_table, [recorded(EXAMPLE).name, "2-D"], Target=_BY_NAME, **choices)
 
 
 def four_plans(on: str = EXAMPLE) -> list[fa.Cost]:
@@ -106,7 +103,7 @@ def accuracy_table() -> Html:
 
 
 def target_table() -> Html:
-    example, body = _BY_NAME[source_for(EXAMPLE).name], []
+    example, body = _BY_NAME[recorded(EXAMPLE).name], []
     for target in ROCFFT_TARGETS:
         setup = target.manifest.setup
         card = [setup.architecture, setup.multiprocessors, words.size(setup.memory_bytes)]

@@ -11,6 +11,8 @@ import pandas as pd
 
 import fftatlas as fa
 from fftatlas.records.rows import read_rows, table_path, to_frame
+from fftatlas.sources.lookup import source_for
+from fftatlas.sources.recorded import Recorded
 from guide.page import Html, choose
 
 _NO_SURVEYS = tempfile.TemporaryDirectory(prefix="fftatlas-book-")
@@ -41,6 +43,13 @@ CARDS: dict[str, fa.TargetInfo] = {}
 """One target a card: with the running example's library where there is that, so that only the card differs."""
 for _target in sorted(TARGETS, key=lambda target: target.folder.name != TARGETS[0].folder.name):
     CARDS.setdefault(card_of(_target), _target)
+
+
+def recorded(on: str) -> Recorded:
+    """The survey that answers for `on`, with its model."""
+    source = source_for(on)
+    assert isinstance(source, Recorded)
+    return source
 
 
 def per_card(make: Callable[[fa.TargetInfo], Html]) -> Html:

@@ -15,8 +15,6 @@ from fftatlas.measure import vkfft_sweeps
 from fftatlas.measure.scope import Scope
 from fftatlas.measure.validation import advice_errors
 from fftatlas.records.rows import Row, read_rows, table_path
-from fftatlas.sources.lookup import source_for
-from fftatlas.sources.recorded import Recorded
 from fftatlas.sources.vkfft_work import LARGEST_RADIX, Route, VkfftWorkModel
 from guide import sizes, surveys, words
 from guide.cases import KINDS, LONGEST, PRECISIONS, RANKS, Case, costs_by_side, equal_sides, ms_a_gib
@@ -29,31 +27,26 @@ CASES = [Case(*each) for each in product(PRECISIONS, ALL_KINDS, LONGEST)]
 ALGORITHMS = {"radix": "primes to 13", "rader": "Rader's algorithm", "bluestein": "Bluestein's algorithm"}
 
 
-def source() -> Recorded:
-    found = source_for(EXAMPLE)
-    assert isinstance(found, Recorded)
-    return found
-
-
-BASIS = source().setup.basis
+SOURCE = surveys.recorded(EXAMPLE)
+BASIS = SOURCE.setup.basis
 
 
 def _routes(t: fa.Transform) -> list[Route]:
-    model = source().model.work
+    model = SOURCE.model.work
     assert isinstance(model, VkfftWorkModel)
     return [route for _, route, _ in model.schedulers.axes(layout_of(t))]
 
 
 @cache
 def surveyed(*experiments: str) -> list[Row]:
-    found = (row for name in experiments for row in read_rows(table_path(source().target.folder, name)))
+    found = (row for name in experiments for row in read_rows(table_path(SOURCE.target.folder, name)))
     return [row for row in found if row.work_bytes is not None]
 
 
 @cache
 def lines() -> pd.DataFrame:
     """Every plan of the survey that is a batch of contiguous lines, with the buffer that it took."""
-    plans = ((row.case.transform, row.work_bytes or 0) for row in surveyed(*source().target.manifest.experiments))
+    plans = ((row.case.transform, row.work_bytes or 0) for row in surveyed(*SOURCE.target.manifest.experiments))
     return pd.DataFrame(
         {"kind": t.kind, "precision": t.precision, "length": t.shape[1], "arrays": size / t.array_bytes}
         | {"algorithm": _routes(t)[0].algorithm}
@@ -64,7 +57,7 @@ def lines() -> pd.DataFrame:
 
 def limits(kind: str, precision: str, role: str = "contiguous") -> tuple[int, int]:
     """The longest 13-smooth length that was free, and the shortest that was not."""
-    model = source().model.work
+    model = SOURCE.model.work
     assert model
     took = model.tables[f"{role} {kind} {precision}"]
     return max(n for n in took if not took[n]), min(n for n in took if took[n] and (kind != "r2c" or n % 2 == 0))
@@ -76,7 +69,7 @@ def threshold_table() -> Html:
         pairs = limits(kind, precision), limits("c2c" if kind == "r2c" else kind, precision, "strided")
         name = "r2c, even" if kind == "r2c" else kind
         body.append([name, precision, *(f"{free:,} / {costly:,}" for free, costly in pairs)])
-    caption = f"The longest free side and the shortest costly one, with primes to 13, on {source().name}."
+    caption = f"The longest free side and the shortest costly one, with primes to 13, on {SOURCE.name}."
     return table(["Kind", "Precision", "Contiguous axis", "Any other axis"], body, f"{caption} Basis: {BASIS}.")
 
 
@@ -105,7 +98,7 @@ def rule_figure() -> Html:
         alt.Color("algorithm:N", scale=colours, legend=alt.Legend(orient="top", title=None, columns=1)),
         size=45,
     ).properties(height=220)
-    return chart(drawn, f"The buffer of a float64 DCT-II on {source().name}.", basis=BASIS)
+    return chart(drawn, f"The buffer of a float64 DCT-II on {SOURCE.name}.", basis=BASIS)
 
 
 def _free_table(precision: str, kind: str) -> Html:
@@ -122,7 +115,7 @@ def _free_table(precision: str, kind: str) -> Html:
             assert all(cost.is_free for side, cost in chosen.items() if side < last)
             span = " to ".join(dict.fromkeys(words.arrays(round(pick(beyond), 1)) for pick in (min, max)))
             body.append([name + label, f"{last:,}", span])
-    caption = f"For equal sides with no prime factor over {LARGEST_RADIX}, on {source().name}. Basis: modelled."
+    caption = f"For equal sides with no prime factor over {LARGEST_RADIX}, on {SOURCE.name}. Basis: modelled."
     return table(["Shape", "Every side is free to", "Longer ones take"], body, caption)
 
 
@@ -132,11 +125,18 @@ def ladder_tables() -> Html:
 
 
 @cache
+def _costs(case: Case) -> dict[str, dict[int, fa.Cost]]:
+    return {name: costs_by_side(on, case, inplace=True) for name, on in _LIBRARIES.items()}
+
+
 def speeds(case: Case) -> pd.DataFrame:
     """Each library's ms a GiB, by 7-smooth side, in place."""
-    found = {name: costs_by_side(on, case, inplace=True) for name, on in _LIBRARIES.items()}
-    times = {name: {side: ms_a_gib(cost) for side, cost in costs.items()} for name, costs in found.items()}
+    times = {name: {side: ms_a_gib(cost) for side, cost in costs.items()} for name, costs in _costs(case).items()}
     return pd.DataFrame(times, dtype=float).dropna()
+
+
+def speed_basis(*cases: Case) -> str:
+    return words.bases(cost.time_basis for case in cases for costs in _costs(case).values() for cost in costs.values())
 
 
 def speedups(case: Case) -> pd.Series:
@@ -154,10 +154,9 @@ def _speed_figure(precision: str, kind: str, rank: int) -> Html:
         alt.Y("ms:Q", title="ms a GiB"),
         alt.Color("library:N", scale=colours, legend=alt.Legend(orient="top", title=None)),
     ).properties(height=220)
-    bases = (cost.time_basis for on in _LIBRARIES.values() for cost in costs_by_side(on, case, True).values())
     ratios = speedups(case)
     counts = f"VkFFT is a tenth faster at {(ratios >= MARGIN).sum()}, and cuFFT at {(ratios <= 1 / MARGIN).sum()}"
-    return chart(drawn, f"Of {len(ratios)} equal 7-smooth sides, in place, {counts}.", basis=words.bases(bases))
+    return chart(drawn, f"Of {len(ratios)} equal 7-smooth sides, in place, {counts}.", basis=speed_basis(case))
 
 
 def speed_figures() -> Html:
@@ -176,8 +175,8 @@ def verdicts() -> tuple[int, int]:
 
 def coverage() -> tuple[int, int]:
     """How many cases were timed, and how many a whole survey has."""
-    timed = source().target.manifest.experiments["times"]["rows"]
-    return timed, len(vkfft_sweeps.time_cases(Scope.of(source().setup, quick=False)))
+    timed = SOURCE.target.manifest.experiments["times"]["rows"]
+    return timed, len(vkfft_sweeps.time_cases(Scope.of(SOURCE.setup, quick=False)))
 
 
 def free_tables() -> Html:
@@ -185,7 +184,7 @@ def free_tables() -> Html:
 
 
 def accuracy_table() -> Html:
-    model = source().model
+    model = SOURCE.model
     body = [
         [f"Work area, {name}", each.shapes, f"{words.percent(each.within)} right, {words.percent(each.too_low)} low"]
         for name, each in model.work_accuracy.items()
@@ -195,7 +194,7 @@ def accuracy_table() -> Html:
         for name, each in model.time_accuracy.items()
         if ", batch" not in name
     ]
-    advice = advice_errors(source())
+    advice = advice_errors(SOURCE)
     mean, worst = (words.percent(each - 1) for each in advice["over_best"].agg(["mean", "max"]))
     body.append(["Advice, in requests", len(advice), f"{mean} slower than the best size, {worst} at worst"])
     caption = "On random shapes that the model is not fitted to. Right is within 1 % or 1 MiB."
