@@ -11,12 +11,11 @@ import typer
 from rich.console import Console, RenderableType
 
 import fftatlas
-from fftatlas.errors import AtlasError, DataError, InputError, NoGpuError
+from fftatlas.errors import AtlasError, InputError, NoGpuError
 from fftatlas.ledger.footprint import Accountant, make_run
 from fftatlas.ledger.run_file import RunFile
 from fftatlas.ledger.sizing import largest_side
 from fftatlas.parsing import parse_shape, quoted
-from fftatlas.records.files import user_cache
 from fftatlas.report.as_json import members, to_json
 from fftatlas.report.costs import advice_view, cost_view
 from fftatlas.report.ledgers import ledger_view
@@ -265,13 +264,7 @@ def survey(
                 bars[phase] = progress.add_task(phase, total=total)
             progress.update(bars[phase], completed=done)
 
-        try:
-            executed = run_notebooks(job, on_progress)
-        except OSError as error:
-            raise DataError(
-                f"cannot write in {user_cache()} ({error.strerror}); "
-                "make room or set FFTATLAS_CACHE, then survey again to resume"
-            ) from error
+        executed = run_notebooks(job, on_progress)
     console.print(f"Done in {time.monotonic() - start:.0f} s. The executed notebooks are in {executed}")
     console.print(f"Ask it with --on {job.name}" + (f" --data {data}" if data else ""))
     _use_data(data)

@@ -70,4 +70,9 @@ def run_notebooks(survey: Survey, on_progress: OnProgress) -> Path:
             if error.ename == "KeyboardInterrupt":
                 raise KeyboardInterrupt from error
             raise AtlasError(f"{' '.join(str(error.evalue).split()) or error.ename} (see {output})") from error
+        except OSError as error:
+            raise DataError(
+                f"cannot write in {user_cache()} ({error.strerror}); "
+                "make room or set FFTATLAS_CACHE, then survey again to resume"
+            ) from error
     return executed
