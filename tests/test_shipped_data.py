@@ -63,6 +63,13 @@ def test_advice_is_near_the_best_and_never_much_worse_than_next_fast_len(cufft, 
     assert errors["over_next_fast_len"].max() <= 1.05
 
 
+def test_a_quirk_is_kept_only_where_the_survey_shows_it(cufft, model):
+    keeps_buffer = {"10.9.0": False, "11.3.3": True, "12.0.0": True, "12.1.0": True}
+    if (version := cufft.manifest.setup.library_version) not in keeps_buffer:
+        pytest.skip("this version's quirks are not listed")
+    assert (model.work.minds_rough_batch, model.work.keeps_c2r_buffer) == (True, keeps_buffer[version])
+
+
 def test_held_out_times_do_not_shape_the_model(cufft, tables, model):
     assert fit(cufft, tables | {"validation": []}).time.tables == model.time.tables
 

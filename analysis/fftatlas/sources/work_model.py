@@ -78,7 +78,7 @@ class WorkModel:
     has_floor: bool = False
     """Before CUDA 13, a plan in one kernel still asks for an element a batch member, or if real for its spectrum."""
     minds_rough_batch: bool = True
-    """Before CUDA 13.5, a real plan can take an array more if its batch has a prime factor over 127."""
+    """In CUDA 11.8 to 13.1, a real plan can take an array more if its batch has a prime factor over 127."""
     keeps_c2r_buffer: bool = True
     """In CUDA 12.8 to 13.1, Bluestein's algorithm on an outer axis of a c2r does not reuse the last axis's buffer."""
 
