@@ -111,11 +111,11 @@ def _scores(target: fa.TargetInfo) -> dict[tuple[str, str], Html]:
         found = target.time_accuracy.get(shapes)
         add(name, getattr(found, statistic, None), found.shapes if found else 0, goal)
     advice = _advice(target.name)
-    for name, value, goal in (
-        ("Advice: slower than the best size, on average", advice["over_best"].mean(), 0.03),
-        ("Advice: slower than next_fast_len, at worst", advice["over_next_fast_len"].max(), 0.05),
+    for name, ratios, statistic, goal in (
+        ("Advice: slower than the best size, on average", advice["over_best"], "mean", 0.03),
+        ("Advice: slower than next_fast_len, at worst", advice["over_next_fast_len"].dropna(), "max", 0.05),
     ):
-        add(name, max(0.0, value - 1) if len(advice) else None, len(advice), goal)
+        add(name, max(0.0, ratios.agg(statistic) - 1) if len(ratios) else None, len(ratios), goal)
     return scores
 
 
