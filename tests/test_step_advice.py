@@ -89,6 +89,7 @@ def test_a_card_with_no_study_is_told_how_to_record_one(store, on):
         (fa.Transform((64, 64), order="F"), ON, "step", "C order"),
         (fa.Transform((8, 8, 8, 8)), ON, "step", "1 to 3 axes"),
         (fa.Transform((64, 64)), "mi300x", "step", "needs an NVIDIA card"),
+        (fa.Transform((64, 64)), "h200/vkfft", "step", "with cuFFT, not h200/vkfft"),
         (fa.Transform((64, 64)), ON, "steps", "transform, step"),
     ],
 )

@@ -7,14 +7,14 @@ from functools import lru_cache
 from pathlib import Path
 
 from fftatlas.errors import InputError
-from fftatlas.gpu.routes import MULTIPLY, Pass, check_step, handicapped, over, passes_with, ranked_routes
+from fftatlas.gpu.routes import MULTIPLY, Pass, check_step, handicapped, over, passes_with, ranked_routes, stride_of
 from fftatlas.gpu.tiles import Tile, alignment_of
 from fftatlas.records.files import SHIPPED_ROOT, damaged, user_data_stamp
 from fftatlas.records.manifest import Setup
 from fftatlas.records.studies import find_studies, read_study
 from fftatlas.sources.cost import Cost, Source, weakest_basis
 from fftatlas.sources.several import Several
-from fftatlas.transform import REAL_BYTES, Transform
+from fftatlas.transform import Transform
 from fftatlas.units import MIB, format_bytes
 
 _LEAST_BYTES = 64 * MIB
@@ -56,8 +56,8 @@ class Steps:
     older = ()
 
     def __init__(self, source: Source) -> None:
-        if source.setup.library not in ("cufft", "vkfft"):
-            raise InputError(f"a step needs an NVIDIA card, and {source.name} is none; use the workload `transform`")
+        if source.setup.library != "cufft":
+            raise InputError(f"a step needs an NVIDIA card with cuFFT, not {source.name}; name one, such as h200")
         self._source, self.name, self.setup = source, source.name, source.setup
         studies = (_read(path, user_data_stamp()) for path in reversed(find_studies("step_passes").values()))
         self._rates = next((rates for setup, rates in studies if setup.card_identity == self.setup.card_identity), {})
@@ -68,7 +68,7 @@ class Steps:
             )
 
     def _tiles(self, transform: Transform, length: int, stride: int) -> dict[Tile, float]:
-        item = 2 * REAL_BYTES[transform.precision]
+        item = stride_of(transform)
         return self._rates.get((transform.precision, length, 0 if stride == item else alignment_of(stride, item)), {})
 
     def estimate(self, transform: Transform) -> Cost:
@@ -81,8 +81,7 @@ class Steps:
         seconds, plans = {MULTIPLY: one_pass}, {}
         for each in passes_with(t, lambda length, stride: self._tiles(t, length, stride)):
             if each.tile:
-                stride = t.array_bytes // math.prod(t.shape[: each.axes[0] + 1])
-                seconds[each] = self._tiles(t, each.tile.length, stride)[each.tile] * t.array_bytes
+                seconds[each] = self._tiles(t, each.tile.length, stride_of(t, *each.axes))[each.tile] * t.array_bytes
             elif each.axes and (plan := ask(over(t, each.axes))).status == "ok" and plan.seconds:
                 seconds[each], plans[each] = plan.seconds, plan
         judged: dict[Pass, float] = {each: handicapped(seconds[each], plan.work_bytes) for each, plan in plans.items()}

@@ -67,6 +67,11 @@ def check_step(transform: Transform) -> None:
         raise InputError("a step takes an array in C order; describe its transpose, with the sides reversed")
 
 
+def stride_of(transform: Transform, axis: int = -1) -> int:
+    """In bytes. That of the last axis is an element."""
+    return transform.array_bytes // math.prod(transform.shape[: axis + 1 or None])
+
+
 def _axes(transform: Transform) -> tuple[int, ...]:
     return tuple(sorted(axis for axis in transform.axes if transform.shape[axis] > 1))
 
@@ -90,11 +95,11 @@ def passes_with(
     transform: Transform, tiles_for: Callable[[int, int], Iterable[Tile]], vkfft: bool = False
 ) -> list[Pass]:
     """All that a route could use. `tiles_for` is given an axis's length, and its stride in bytes."""
-    axes, item = _axes(transform), transform.array_bytes // math.prod(transform.shape)
+    axes = _axes(transform)
     tiled = [
         Pass((axis,), tile)
         for axis in axes
-        if (stride := item * math.prod(transform.shape[axis + 1 :])) < 2**32  # step.cu's stride has 32 bits.
+        if (stride := stride_of(transform, axis)) < 2**32  # step.cu's stride has 32 bits.
         for tile in tiles_for(transform.shape[axis], stride)
         if tile.fused or len(axes) > 1
     ]
@@ -106,7 +111,7 @@ def passes_with(
 
 def passes_to_time(transform: Transform, chip: Chip | None, vkfft: bool = False) -> list[Pass]:
     """Nothing if there is no choice: no axis can be fused, and there is only cuFFT."""
-    item = transform.array_bytes // math.prod(transform.shape)
+    item = stride_of(transform)
     passes = passes_with(transform, lambda n, stride: tiles_to_time(chip, n, stride == item) if chip else (), vkfft)
     return passes if vkfft or passes[0].tile else []
 
@@ -117,7 +122,7 @@ def handicapped(seconds: float, work_bytes: int | None) -> float:
 
 def sample_of(transform: Transform, each: Pass) -> Transform | None:
     """A pass's transform with a smaller batch and rows aligned alike. None if one member is too large."""
-    room = SAMPLE_BYTES * math.prod(transform.shape) // transform.array_bytes
+    room = SAMPLE_BYTES // stride_of(transform)
     if not each.axes:
         return over(transform.reshaped((min(room, math.prod(transform.shape)),)), ())
     layout = layout_of(over(transform, each.axes))

@@ -1,6 +1,5 @@
 """Timing each pass that a route could use, on a sample of its own."""
 
-import math
 from contextlib import suppress
 from functools import partial
 
@@ -9,7 +8,7 @@ import cupy
 from fftatlas.gpu.cache import recall, remember
 from fftatlas.gpu.compiler import chip_of, source
 from fftatlas.gpu.passes import Operands, architecture, find_vkfft, load_tiles, prepare
-from fftatlas.gpu.routes import Pass, handicapped, passes_to_time, sample_of
+from fftatlas.gpu.routes import Pass, handicapped, passes_to_time, sample_of, stride_of
 from fftatlas.gpu.tiles import Chip
 from fftatlas.libraries.cufft import Cufft
 from fftatlas.libraries.protocol import RefusedError
@@ -34,7 +33,7 @@ class PassTimer:
     def seconds(self, sample: Transform, each: Pass, repeats: int = _REPEATS) -> float:
         """The kernel's rows overlap, so that it is small but is read as a real one would be."""
         prepared, allocate = prepare(self._library, sample, each), self._library.device.allocate
-        item, strides, row = sample.array_bytes // math.prod(sample.shape), [0] * len(sample.shape), sample.shape[-1]
+        item, strides, row = stride_of(sample), [0] * len(sample.shape), sample.shape[-1]
         if each.tile and each.multiplies:
             strides[-1] = item
             strides[each.axes[0]] = item * (1 if each.tile.rows else min(row, _KERNEL_PITCH + row % 16))

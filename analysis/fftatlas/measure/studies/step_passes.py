@@ -10,7 +10,7 @@ import pandas as pd
 from fftatlas.gpu.compiler import compile_tiles
 from fftatlas.gpu.routes import Pass, tiles_to_time
 from fftatlas.gpu.tiles import Chip, Tile, alignment_of
-from fftatlas.lengths import smooth_between
+from fftatlas.lengths import prime_powers, roughness, smooth_between
 from fftatlas.libraries.cufft import Cufft
 from fftatlas.libraries.timer import COPY_SWEEP, Timer
 from fftatlas.records.rows import Case
@@ -18,7 +18,8 @@ from fftatlas.records.studies import Record
 from fftatlas.transform import COMPLEX_DTYPE, Transform
 from fftatlas.units import MIB
 
-LENGTHS = tuple(smooth_between(64, 4096))
+LENGTHS = tuple(n for n in smooth_between(64, 4096, 13) if roughness(n) <= 7 or max(prime_powers(n)) <= 32)
+"""Every 7-smooth length, and those with 11 or 13 whose factors each fit one thread, which is when a tile is fast."""
 ARRAY_BYTES = 256 * MIB
 _ROW = 960
 _REPEATS = 2
