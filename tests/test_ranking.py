@@ -3,7 +3,7 @@
 import pytest
 
 from fftatlas import Cost, Transform
-from fftatlas.advice.ranking import combine, rank
+from fftatlas.advice.ranking import combine, rank, without_gambles
 from fftatlas.sources.several import worst_of
 
 
@@ -65,3 +65,11 @@ def test_on_several_targets_the_best_trails_least_where_it_trails_most():
 
     best_on_one, best_on_other, fair = timed(1, 300), timed(1.9, 100), timed(1.5, 150)
     assert rank([best_on_one, best_on_other, fair], "time") == [fair, best_on_other, best_on_one]
+
+
+@pytest.mark.parametrize(("seconds", "leads"), [(0.92, 420), (0.90, 408)])
+def test_a_side_that_is_priced_from_its_neighbours_leads_only_by_a_tenth(seconds, leads):
+    ranked = [made_up(408, seconds=seconds), made_up(420, seconds=1.0), made_up(437, seconds=1.5)]
+    kept = without_gambles(ranked, lambda cost: cost.transform.shape, asked=(400,))
+    assert (kept[0].transform.shape, kept[-2:]) == ((leads,), ranked[1:])
+    assert without_gambles(ranked, lambda cost: cost.transform.shape, asked=(408,)) == ranked

@@ -9,10 +9,10 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
-from fftatlas.advice.ranking import OBJECTIVES, combine, rank
+from fftatlas.advice.ranking import OBJECTIVES, Sides, combine, rank, without_gambles
 from fftatlas.advice.result import Advice
 from fftatlas.advice.rivals import is_cheaper, rivals_of
-from fftatlas.advice.search import Limits, Price, Sides, descent, largest, nearby, nearest_runnable
+from fftatlas.advice.search import Limits, Price, descent, largest, nearby, nearest_runnable
 from fftatlas.errors import InputError
 from fftatlas.lengths import next_smooth
 from fftatlas.parsing import one_of, parse_axes, parse_bytes, quoted, true_or_false, whole_number
@@ -131,6 +131,7 @@ def advise(
         reorder: Also try other axis orders; see `Cost.axis_order`.
         objective: `time` ranks by time, and within 3 % of the fastest by memory. `memory` turns that round.
             `largest` finds the biggest shape of these proportions that stays under `memory`.
+            No survey times every side with a prime factor over 13, so a new shape that keeps one must win by 10 %.
         memory: The most that input, output and work areas may take: bytes, or text such as `"40GiB"`.
         shared: Whether a list's plans share one work area.
         workload: `step` prices a whole `gpu.SpectralStep`, in place, by the route that it would take. It needs the
@@ -196,6 +197,8 @@ def advise_from(
     found = distinct.values()
     keys = {id(estimate(*key)): key for key in found}
     ranked = rank(filter(limits.admits, (estimate(*key) for key in found)), limits.objective)
+    if limits.objective == "time" and not source.is_live:
+        ranked = without_gambles(ranked, lambda cost: keys[id(cost)][0], start)
     known = keys[id(ranked[0])] if ranked else (start, None)
     elsewhere = rank(filter(None, (problem.best_on(rival, *known, limits) for rival in rivals)), limits.objective)
     if not ranked:

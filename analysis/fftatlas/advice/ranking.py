@@ -9,8 +9,11 @@ from fftatlas.lengths import roughness
 from fftatlas.sources.cost import Cost, weakest_basis
 from fftatlas.sources.several import worst_of
 
+Sides = tuple[int, ...]
+"""One side for each group of tied axes."""
 OBJECTIVES = ("time", "memory", "largest")
 _TIE = 1.03
+_UNTIMED_MARGIN = 1.1
 
 
 def memory_of(cost: Cost) -> float:
@@ -52,6 +55,19 @@ def rank(costs: Iterable[Cost], objective: str) -> list[Cost]:
     if objective == "largest":
         return sorted(runnable, key=lambda cost: (-math.prod(cost.transform.shape), slowness(cost)))
     return _banded(runnable, slowness, memory_of) if objective == "time" else _banded(runnable, memory_of, slowness)
+
+
+def without_gambles(ranked: list[Cost], sides_of: Callable[[Cost], Sides], asked: Sides) -> list[Cost]:
+    """A side with a prime factor over 13 is priced from its neighbours, and can be far slower than they are.
+
+    So a new shape that keeps one may lead only if it beats the best that keeps none by a tenth.
+    """
+    sure = (at for at, cost in enumerate(ranked) if all(roughness(side) <= 13 for side in sides_of(cost)))
+    if not (first := next(sure, 0)):
+        return ranked
+    slowness = _slowness(ranked)
+    limit = slowness(ranked[first]) / _UNTIMED_MARGIN
+    return [cost for cost in ranked[:first] if sides_of(cost) == asked or slowness(cost) < limit] + ranked[first:]
 
 
 def combine(costs: list[Cost], shared: bool) -> Cost:

@@ -6,12 +6,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from fftatlas.advice.ranking import memory_of, rank
+from fftatlas.advice.ranking import Sides, memory_of, rank
 from fftatlas.lengths import next_smooth, previous_smooth, roughness, smooth_between
 from fftatlas.sources.cost import Cost
 
-Sides = tuple[int, ...]
-"""One side for each group of tied axes."""
 Price = Callable[[Sides], Cost]
 
 _LONGEST_13_SMOOTH = 8192
