@@ -47,7 +47,7 @@ def test_every_answer_keeps_to_the_limits_and_is_priced_as_cost_does(shipped, t,
 
 def test_the_optics_case(cufft):
     advice = fa.advise(OPTICS, cufft.name, equal=(-2, -1))
-    side = 750 if cufft.name in ("h100/cufft-12.0.0", "h100/cufft-12.1.0") else 729  # As each survey timed them.
+    side = 750 if cufft.name.startswith("h100/cufft-12.") else 729  # As each survey timed them.
     assert (advice[0].transform.shape, advice[0].is_free) == ((600, side, side), True)
     assert advice.next_fast_len.transform.shape == (600, 720, 720)
     assert advice.speedup_over(advice.next_fast_len) > 1.2

@@ -108,3 +108,13 @@ def test_changing_an_answer_does_not_change_the_next(shipped):
 def test_a_bare_shape_is_refused():
     with pytest.raises(fa.InputError, match=r"pass Transform\("):
         fa.cost((512, 512), "h200")
+
+
+def test_a_rough_side_past_2_to_the_31_elements_plans_only_under_the_newest_toolkit():
+    t = fa.Transform((8192, 701, 701), "complex64", axes=(1, 2))
+    new = fa.cost(t, "h100")
+    assert (new.status, new.seconds) == ("ok", None)
+    assert new.work_arrays == pytest.approx(2 * 2048 / 701)
+    assert "the older h100/cufft-12.1.0 (cuda-13.1) refuses it" in new.notes
+    fits = [fa.footprint(t, on, front_end="raw", memory="400GiB").fits for on in ("h100", "h100/cuda-13.5")]
+    assert fits == [False, True]

@@ -55,8 +55,6 @@ def test_times_of_small_arrays_or_any_sides(model):
 
 
 def test_advice_is_near_the_best_and_never_much_worse_than_next_fast_len(cufft, model):
-    if cufft.name == "h100/cufft-11.3.3":
-        pytest.skip("this survey timed no requests for advice")
     errors = advice_errors(Recorded(cufft, model))
     assert len(errors) >= 30
     assert errors["over_best"].mean() <= 1.03
@@ -64,10 +62,11 @@ def test_advice_is_near_the_best_and_never_much_worse_than_next_fast_len(cufft, 
 
 
 def test_a_quirk_is_kept_only_where_the_survey_shows_it(cufft, model):
-    keeps_buffer = {"10.9.0": False, "11.3.3": True, "12.0.0": True, "12.1.0": True}
-    if (version := cufft.manifest.setup.library_version) not in keeps_buffer:
+    quirks = dict.fromkeys(("11.3.3", "12.0.0", "12.1.0"), (True, True, True))
+    quirks |= {"10.9.0": (True, False, True), "12.5.0": (False, False, False)}
+    if (version := cufft.manifest.setup.library_version) not in quirks:
         pytest.skip("this version's quirks are not listed")
-    assert (model.work.minds_rough_batch, model.work.keeps_c2r_buffer) == (True, keeps_buffer[version])
+    assert (model.work.minds_rough_batch, model.work.keeps_c2r_buffer, model.work.refuses_wide_rough) == quirks[version]
 
 
 def test_held_out_times_do_not_shape_the_model(cufft, tables, model):

@@ -63,6 +63,12 @@ def _changed_sides(step: Step, precision: str, kind: str, rank: int) -> Html:
     return table(["Before", "After", "Sides"], body, f"Equal 7-smooth sides whose work area changed. Basis: {basis}.")
 
 
+def frees_the_same_sides(step: Step) -> bool:
+    cases = [Case(precision, kind, rank) for precision in PRECISIONS for kind in KINDS for rank in RANKS.values()]
+    old, new = ([c.is_free for case in cases for c in costs_by_side(each.name, case).values()] for each in step)
+    return old == new
+
+
 def changed_sides(start: str) -> Html:
     return choose(_changed_sides, [start, "r2c", "2-D"], Upgrade=STEPS, Precision=PRECISIONS, Kind=KINDS, Rank=RANKS)
 

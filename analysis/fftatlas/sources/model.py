@@ -21,7 +21,7 @@ from fftatlas.sources.residual import Residual
 from fftatlas.sources.rules import rules_for
 from fftatlas.sources.time_model import TimeModel
 
-MODEL_VERSION = 1
+MODEL_VERSION = 2
 MODEL_FILE = "model.json.gz"
 _WHOLE_SHAPE_SWEEPS = ("line", "square", "cube", "calibration", "batch", "wide shape", "long", "limit")
 

@@ -10,6 +10,7 @@ from fftatlas.layout import Layout
 from fftatlas.lengths import ROUGH, roughness
 from fftatlas.sources.length_table import CufftLengthTable, LengthTable
 from fftatlas.sources.residual import Residual
+from fftatlas.sources.work_model import NARROW_INDEX_LIMIT
 from fftatlas.transform import REAL_BYTES
 
 LONGEST_DIRECT = 8192
@@ -178,8 +179,17 @@ class TimeModel:
         floor = layout.loops * self.launch_seconds * rank * min(1.0, smallness)
         return family, summed + floor, point
 
+    def _runs_untimed_kernels(self, layout: Layout) -> bool:
+        """A rough length that was timed as one kernel takes several past 2^31 elements, if it can be planned there."""
+        if spectrum_elements(layout) <= NARROW_INDEX_LIMIT:
+            return False
+        *outer, last = layout.lengths
+        lengths = (*outer, last if layout.kind == "c2c" or last % 2 else last // 2)
+        return any(roughness(n) == ROUGH and self._is_fused("contiguous", "c2c", layout.precision, n) for n in lengths)
+
     def predict(self, layout: Layout, inplace: bool) -> float | None:
-        if table_name(("contiguous", layout.kind, layout.precision, inplace)) not in self.tables:
+        is_timed = table_name(("contiguous", layout.kind, layout.precision, inplace)) in self.tables
+        if not is_timed or self._runs_untimed_kernels(layout):
             return None
         family, seconds, point = self.residual_inputs(layout, inplace, self.summed_seconds(layout, inplace))
         residual = self.residuals.get(family)

@@ -80,18 +80,24 @@ class WorkModel:
     minds_rough_batch: bool = True
     """In CUDA 11.8 to 13.1, a real plan can take an array more if its batch has a prime factor over 127."""
     keeps_c2r_buffer: bool = True
-    """In CUDA 12.8 to 13.1, Bluestein's algorithm on an outer axis of a c2r does not reuse the last axis's buffer."""
+    """In CUDA 12.8 to 13.1, Bluestein's algorithm on an outer axis of a c2r does not reuse the last axis's buffer.
+
+    In 13.5 that holds only where the last axis is odd.
+    """
+    refuses_wide_rough: bool = True
+    """In CUDA 11.8 to 13.1, a rough length that one kernel does cannot be planned past 2^31 elements."""
 
     @classmethod
     def fit(cls, rows: Iterable[Row]) -> Self:
         tables: dict[str, dict[int, int]] = defaultdict(dict)
         ladder: dict[tuple[str, bool], list[int]] = defaultdict(list)
-        margin, whole_shapes = 1.0, []
+        margin, whole_shapes, any_refused = 1.0, [], False
         for row in rows:
             sweep, t, _ = row.case
             length = t.shape[t.axes[-1 if sweep == "pitched" else 0]]
             if sweep == "limit":
                 ladder[t.precision, row.status == "ok"].append(bluestein_length(length))
+            any_refused |= sweep == "wide shape" and row.status == "refused" and t.precision != "half"
             if row.work_bytes is None:
                 continue
             reals = row.work_bytes / (math.prod(t.shape) // length * REAL_BYTES[t.precision])
@@ -109,6 +115,8 @@ class WorkModel:
         if has_floor:
             tables = {name: _without_floor(tables, name) for name in tables}
         model = cls(dict(tables), limits, margin, has_floor=has_floor)
+        if not any_refused and any(model.predict(layout).status == "refused" for layout, _ in whole_shapes):
+            model = replace(model, refuses_wide_rough=False)
         if (leaner := replace(model, minds_rough_batch=False))._improves_on(model, whole_shapes):
             model = leaner
         if (leaner := replace(model, keeps_c2r_buffer=False))._improves_on(model, whole_shapes):
@@ -148,7 +156,8 @@ class WorkModel:
         planned, refused = self.limits[layout.precision]
         padded = bluestein_length(length)
         one_kernel = self.tables.get(f"contiguous c2c {layout.precision}", {}).get(length)
-        if padded <= planned and (elements <= NARROW_INDEX_LIMIT or one_kernel or length > 8192):
+        is_wide = elements > NARROW_INDEX_LIMIT and self.refuses_wide_rough
+        if padded <= planned and (not is_wide or one_kernel or length > 8192):
             return None
         sides = format_shape(next_smooth(side) if roughness(side) == ROUGH else side for side in layout.lengths)
         if padded > planned:
@@ -161,6 +170,10 @@ class WorkModel:
             "refused" if certain else "unknown",
             reason=f"cuFFT {verb} plan a prime factor over 127 {cause}; {remedy}",
         )
+
+    def _leaves_tables(self, length: int, elements: int) -> bool:
+        """Where a rough length can be planned past 2^31 elements, no single kernel does it."""
+        return not self.refuses_wide_rough and elements > NARROW_INDEX_LIMIT and roughness(length) == ROUGH
 
     def predict(self, layout: Layout, inplace: bool = False) -> Work:
         """One plan serves both placements."""
@@ -183,7 +196,8 @@ class WorkModel:
             if roughness(length) == ROUGH and (refusal := self._refusal(layout, length, elements)):
                 return refusal
 
-        last_reals, bound = self._line(_last_axis_roles(layout, lines, wide), kind, precision, last)
+        roles = () if self._leaves_tables(inner, packed) else _last_axis_roles(layout, lines, wide)
+        last_reals, bound = self._line(roles, kind, precision, last)
         # A real transform with no fused kernel repacks into a buffer, which the other steps can mostly reuse.
         buffer = lines * last if kind != "c2c" and last_reals else 0
         rough_batch, unsure = self._takes_bluestein_area(batch, precision) if buffer else (False, False)
@@ -193,11 +207,15 @@ class WorkModel:
             stacked += lines if buffer and last % 2 else 0  # Some such plans store a line as its spectrum.
         floor = 2 * (batch if kind == "c2c" else spectrum) * self.has_floor
         needs = [(lines * last_reals + stacked or floor, bound or unsure)]
+        if buffer and outer and spectrum > NARROW_INDEX_LIMIT:
+            floor = 2 * spectrum  # An outer axis that the tables show to be free may take an array here.
         for length in outer:
             roles = ("wide strided", "strided") if spectrum > NARROW_INDEX_LIMIT else ("strided",)
-            reals, bound = self._line(roles, "c2c", precision, length)
-            if kind == "c2r":
-                kept = self.keeps_c2r_buffer if reals > 4 * length else rough_batch or last % 2
+            reals, bound = self._line(() if self._leaves_tables(length, spectrum) else roles, "c2c", precision, length)
+            if kind == "c2r" and reals > 4 * length:
+                kept = self.keeps_c2r_buffer or (last % 2 and not self.has_floor)
+            elif kind == "c2r":
+                kept = rough_batch or last % 2
             else:
                 kept = rough_batch and spectrum > NARROW_INDEX_LIMIT and reals <= 4 * length
             needs.append((max(spectrum // length * reals, floor) + (buffer if kept else 0), bound or unsure))
