@@ -213,9 +213,9 @@ class WorkModel:
             roles = ("wide strided", "strided") if spectrum > NARROW_INDEX_LIMIT else ("strided",)
             reals, bound = self._line(() if self._leaves_tables(length, spectrum) else roles, "c2c", precision, length)
             if kind == "c2r" and reals > 4 * length:
-                kept = self.keeps_c2r_buffer or (last % 2 and not self.has_floor)
+                kept = self.keeps_c2r_buffer or (last % 2 == 1 and not self.has_floor)
             elif kind == "c2r":
-                kept = rough_batch or last % 2
+                kept = rough_batch or last % 2 == 1
             else:
                 kept = rough_batch and spectrum > NARROW_INDEX_LIMIT and reals <= 4 * length
             needs.append((max(spectrum // length * reals, floor) + (buffer if kept else 0), bound or unsure))
