@@ -53,6 +53,17 @@ def test_each_kind_of_tile_matches_numpy(length, rows, fused):
 
 
 @on_host
+@pytest.mark.parametrize("fused", [False, True])
+@pytest.mark.parametrize("factors", [(5, 7, 4), (7, 4, 5), (35, 4)])
+def test_the_stages_may_come_in_any_order_and_leave_threads_idle(factors, fused):
+    x, kernel = noise((2, 140, 9), "complex128"), noise((140, 9), "complex128", seed=1)
+    chip = CHIP._replace(ffts=FFTS | {35: {35: 0}})
+    tiles = [tile for tile in every_tile(chip, 140, False, fused) if (tile.factors, tile.threads) == (factors, 128)]
+    expected = stepped(x, kernel, (1,)) if fused else np.fft.fft(x, axis=1)
+    assert_close(run_on_host(x, kernel, Pass((1,), tiles[0])), expected)
+
+
+@on_host
 @pytest.mark.parametrize("large", [False, True])
 @pytest.mark.parametrize("sides", [(), (5,), (12, 1, 1), (12, 2, 5), (3, 1, 12, 1, 5), (2, 1, 2, 1), (3, 2, 12, 2, 5)])
 def test_any_kernel_that_broadcasts_is_read_where_it_lies(sides, large, monkeypatch):

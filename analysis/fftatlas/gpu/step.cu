@@ -187,6 +187,8 @@ __device__ __forceinline__ void stage(const Line& line, char* shared) {
       live[t] = exact || (lanes == 1 && t == 0) || j < transforms;
       position[t] = in_order ? position_of<S != 0>(j) : (j / place * factor + lane) * place + j % place;
       space[t] = in_order ? j : index_at<false>(position[t]);
+      // Hidden from the compiler, which would keep the first stage's addresses in registers for the last.
+      if (FUSED && writes_array && LAST) asm volatile("" : "+r"(space[t]));
       spectrum[t] = in_order ? j : index_at<true>(position[t]);
 #pragma unroll
       for (unsigned i = 0; i < count; ++i) {

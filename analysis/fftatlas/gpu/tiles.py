@@ -54,6 +54,10 @@ class Tile(NamedTuple):
         return 2 * REAL_BYTES[self.precision]
 
     @property
+    def data_bytes(self) -> int:
+        return self.length * self.columns * self.element_bytes
+
+    @property
     def block_factor(self) -> int:
         return [factor for factor in self.factors if factor > 1][-1] if self.lanes > 1 else 0
 
@@ -138,12 +142,12 @@ def _stagings(chip: Chip, length: int, rows: bool) -> Iterator[tuple[tuple[int, 
                 continue
             for per_thread, scratch in chip.ffts.get(last, {}).items():
                 lanes, factors = last // per_thread, (*others, last)
-                if lanes == 1 and others and last % 2 == 0:
-                    continue  # Its threads would meet in the same banks.
                 if rows:
-                    yield (factors if lanes > 1 and not others else (1, *factors, 1)), lanes, scratch
+                    if lanes > 1 or not others or last % 2:  # Otherwise its threads would meet in the same banks.
+                        yield (factors if lanes > 1 and not others else (1, *factors, 1)), lanes, scratch
                 elif lanes == 1:
-                    yield factors, lanes, scratch
+                    for first in range(len(others) or 1):
+                        yield (factors[first], *factors[:first], *factors[first + 1 :]), lanes, scratch
                 else:  # The lanes of a block FFT lie along the axis, so they may be too far apart to reach the array.
                     for before, after in itertools.product([()] if others else [(), (1,)], [(), (1,)]):
                         yield (*before, *factors, *after), lanes, scratch
@@ -156,12 +160,14 @@ def _registers(tile: Tile) -> int:
     return max(words + 40, min(words * (12 if tile.fused else 9) // 8 + (40 if tile.lanes > 1 else 28), 248))
 
 
-def _shortage(tile: Tile) -> int:
-    """The last factor, if a thread lacks the registers to hold both its numbers and the kernel's; otherwise 0."""
-    last, warps = tile.factors[-1], -(-tile.threads // 32) * tile.blocks
-    registers = min(255, _REGISTERS // 4 // 32 // -(-warps // 4) // 8 * 8)
-    is_short = tile.fused and tile.lanes == 1 and last > 1 and registers < 2.25 * last * tile.element_bytes / 4 + 24
-    return last * is_short
+def _thread_counts(base: Tile) -> list[int]:
+    """Those that take some stage in a few full rounds, and those that give each of four schedulers as many warps."""
+    unit = base.lanes * base.columns
+    needs = {base.length * base.columns // base.per_thread(factor) for factor in base.factors if factor > 1}
+    counts = {-(-need // (rounds * unit)) * unit for need in needs for rounds in (1, 2, 3, 4)}
+    if base.lanes == 1 and not base.rows:
+        counts |= {count for count in (128, 256, 384, 512) if count % unit == 0 and count < max(needs)}
+    return sorted(count for count in counts if count <= _MOST_THREADS)
 
 
 def every_tile(chip: Chip, length: int, rows: bool, fused: bool) -> Iterator[Tile]:
@@ -171,9 +177,9 @@ def every_tile(chip: Chip, length: int, rows: bool, fused: bool) -> Iterator[Til
     for factors, lanes, scratch in _stagings(chip, length, rows):
         for columns in (1 << bits for bits in range(9)):
             base = Tile(chip.architecture, chip.precision, rows, fused, factors, lanes, scratch, columns, 0)
-            unit = lanes * columns
-            needs = {length * columns // base.per_thread(factor) for factor in factors if factor > 1}
-            for threads in sorted({-(-need // (rounds * unit)) * unit for need in needs for rounds in (1, 2, 3, 4)}):
+            if base.data_bytes > chip.shared_bytes and len(factors) > 1:
+                break
+            for threads in _thread_counts(base):
                 tile, warps = base._replace(threads=threads), -(-threads // 32)
                 registers = -(-_registers(tile) // 8) * 8
                 blocks = min(
@@ -182,38 +188,62 @@ def every_tile(chip: Chip, length: int, rows: bool, fused: bool) -> Iterator[Til
                     _RESIDENT_THREADS // 2 // (32 * warps),
                     8,
                 )
-                if blocks and threads <= _MOST_THREADS and registers < 256:
+                if blocks and registers < 256:
                     yield tile._replace(blocks=blocks)
 
 
-def estimate(tile: Tile) -> float:
-    """In passes over memory, by weights fitted on an H100. It only chooses what to time, and is never shown."""
+def _memory_cost(tile: Tile) -> float:
+    """Of reaching the array and the kernel in narrow pieces, and of waiting for each turn of loads."""
 
-    def width(factor: int) -> int:
-        """The bytes that a warp touches side by side, in the array or the kernel."""
+    def scattering(factor: int) -> float:
+        """By how much fewer than 64 bytes a warp touches side by side."""
         if tile.rows:
-            return tile.element_bytes * (tile.lanes if factor > 1 else tile.threads // tile.columns)
-        return tile.element_bytes * min(tile.columns, max(1, 32 // tile.lanes) if factor == tile.block_factor else 32)
+            neighbours = tile.lanes if factor > 1 else tile.threads // tile.columns
+        else:
+            neighbours = min(tile.columns, max(1, 32 // tile.lanes) if factor == tile.block_factor else 32)
+        return max(0, 64 / (tile.element_bytes * neighbours) - 1)
 
-    ends = [tile.factors[0], tile.factors[-1], *tile.factors[:1] * tile.fused]
-    scattered = sum(max(0, 64 / width(factor) - 1) for factor in ends)
+    def turns(factor: int) -> int:
+        at_once = 1 if factor == tile.block_factor else max(1, _BANK_BYTES // tile.element_bytes // factor)
+        return -(-tile.rounds(factor) // at_once)
+
+    first, last = tile.factors[0], tile.factors[-1]
     narrow = 0 if tile.rows else 32 / (tile.element_bytes * tile.columns)
-    slots = -(-tile.threads // 32) * 32 / (tile.length * tile.columns)
-    work = sum(tile.rounds(f) * tile.per_thread(f) * slots * (math.log2(f) + 1) for f in tile.factors)
-    # Shared memory is taken from the L1 cache, which narrow tiles need for their loads.
-    tight, full = (tile.shared_bytes * tile.blocks > limit * KIB for limit in (163, 195))
-    spills = max(map(tile.per_thread, tile.factors)) * tile.element_bytes > 512
-    trip = 0.079 * (len(tile.factors) - 1) + 0.099 * full + 0.1 * spills
-    trip += (0.26 + 1.24 * work / tile.element_bytes / -(-tile.threads // 32)) / tile.blocks
+    shared_kib = tile.shared_bytes * tile.blocks / KIB  # It is taken from the L1 cache, which narrow loads need.
+    cost = narrow * (0.222 * narrow + 0.192 * tile.fused + 0.461 * (shared_kib > 195)) + 0.109 * shared_kib / 200
+    cost += 0.03 * (scattering(first) * (1 + tile.fused) + scattering(last))
+    return cost + (0.047 * turns(first) + 0.041 * turns(last) * tile.fused) * 64 * KIB / (tile.data_bytes * tile.blocks)
+
+
+def _transform_cost(tile: Tile) -> float:
+    """Of the stages in one direction: their arithmetic, with idle threads, and their trips through shared memory."""
+    warps = -(-tile.threads // 32)
+    work = 32 * sum(tile.rounds(f) * tile.per_thread(f) * (math.log2(f) + 1) for f in tile.factors) / tile.data_bytes
+    cost = work * (0.054 * warps + 0.056 * -(-warps // 4) + 0.449 / tile.blocks)
+    cost += 0.056 * (len(tile.factors) - 1) + 0.061 * tile.data_bytes / (64 * KIB) + 0.094 / tile.blocks**2
     if tile.lanes > 1:
-        trip += 0.166 + 0.079 * math.ceil(math.log(tile.lanes, tile.per_thread(tile.block_factor)) - 1e-9)
-    waiting = 0.0138 * _shortage(tile)  # It then reads the kernel one number after another.
-    return 0.6 + trip * (1 + tile.fused) + 0.103 * scattered + 0.244 * narrow * tight + waiting
+        exchanges = math.ceil(math.log(tile.lanes, tile.per_thread(tile.block_factor)) - 1e-9)
+        cost += 0.092 + 0.232 / tile.blocks + 0.053 * exchanges
+    return cost
+
+
+def _register_cost(tile: Tile) -> float:
+    """Of spilling, and of lacking the room to hold both the last stage's numbers and the kernel's."""
+    warps = -(-tile.threads // 32) * tile.blocks
+    registers = min(255, _REGISTERS // 4 // 32 // -(-warps // 4) // 8 * 8)
+    words = [tile.per_thread(factor) * tile.element_bytes // 4 for factor in tile.factors]
+    spilling = 0.048 * (max(words) / 100) ** 2 + 0.644 * max(0, (max(words) + 20) / registers - 1)
+    return spilling * (1 + tile.fused) + 0.218 * tile.fused * max(0, (2.5 * words[-1] + 30) / registers - 1)
+
+
+def estimate(tile: Tile) -> float:
+    """By weights fitted on an H100 and an H200. It only orders one length's tiles for timing, and is never shown."""
+    return _memory_cost(tile) + _transform_cost(tile) * (1 + tile.fused) + _register_cost(tile)
 
 
 def best_tiles(chip: Chip, length: int, rows: bool, fused: bool, count: int) -> list[Tile]:
-    """The most promising, no two of them with the same stages and width."""
+    """The most promising, no two of them with the same stages, first stage and width."""
     unlike: dict[object, Tile] = {}
     for tile in sorted(every_tile(chip, length, rows, fused), key=estimate):
-        unlike.setdefault((tuple(sorted(tile.factors)), tile.lanes, rows or tile.columns), tile)
+        unlike.setdefault((tile.factors[0], frozenset(tile.factors), tile.lanes, rows or tile.columns), tile)
     return list(unlike.values())[:count]
