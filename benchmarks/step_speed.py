@@ -198,7 +198,7 @@ def main():
     parser.add_argument("--rough", action="store_true", help="pad nothing; install pyvkfft to have it tried")
     options = parser.parse_args()
     device = open_library("cufft").device
-    os.environ.update(JAX_ENABLE_X64="1", XLA_PYTHON_CLIENT_PREALLOCATE="false", XLA_PYTHON_CLIENT_MEM_FRACTION="0.45")
+    os.environ.update(JAX_ENABLE_X64="1", XLA_PYTHON_CLIENT_MEM_FRACTION="0.33")  # JAX never gives its pool back.
     asked = list(requests(options.seed, options.requests))[2 * options.rough :]  # The first two are smooth.
     cases = [(request, sizes(request, options.on, options.rough)) for request in asked]
     jitted = [None] * len(cases)

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from fftatlas.errors import InputError
@@ -58,7 +58,8 @@ class Steps:
     def __init__(self, source: Source) -> None:
         if source.setup.library != "cufft":
             raise InputError(f"a step needs an NVIDIA card with cuFFT, not {source.name}; name one, such as h200")
-        self._source, self.name, self.setup = source, source.name, source.setup
+        self.name, self.setup = source.name, source.setup
+        self._ask, self._priced = cache(source.estimate), cache(self._price)
         studies = (_read(path, user_data_stamp()) for path in reversed(find_studies("step_passes").values()))
         self._rates = next((rates for setup, rates in studies if setup.card_identity == self.setup.card_identity), {})
         if not self._rates:
@@ -71,9 +72,9 @@ class Steps:
         item = stride_of(transform)
         return self._rates.get((transform.precision, length, 0 if stride == item else alignment_of(stride, item)), {})
 
-    def estimate(self, transform: Transform) -> Cost:
+    def _price(self, transform: Transform) -> Cost:
         """By the route that SpectralStep would choose. The kernel is taken to span the transformed axes."""
-        t, size, ask = transform, math.prod(transform.shape), self._source.estimate
+        t, size, ask = transform, math.prod(transform.shape), self._ask
         unknown = Cost(t, self.name, "unknown", reason="a step is priced from cuFFT's times; run `fftatlas survey`")
         short_rows = Transform.trusted((-(-size // _ONE_PASS_LENGTH), _ONE_PASS_LENGTH), t.dtype, (1,), "c2c", True)
         if not (one_pass := ask(short_rows).seconds):
@@ -98,6 +99,9 @@ class Steps:
             time_basis=weakest_basis(["modelled", *(plan.time_basis for plan in used)]),
         )
 
+    def estimate(self, transform: Transform) -> Cost:
+        return replace(self._priced(transform))  # A copy, since the search marks it.
+
     plan = estimate
 
     def cost(self, transform: Transform) -> Cost:
@@ -108,7 +112,7 @@ class Steps:
             notes.append(f"no pass is recorded at {', '.join(map(str, missing))}, so cuFFT is priced there")
         if t.array_bytes < _LEAST_BYTES:
             notes.append(f"the study timed large arrays, and is a poor guide under {format_bytes(_LEAST_BYTES)}")
-        return replace(self.estimate(t), notes=tuple(notes))
+        return replace(self._priced(t), notes=tuple(notes))
 
 
 def steps_on(source: Source) -> Source:

@@ -52,12 +52,12 @@ def measure(device: int, lengths: Sequence[int] = LENGTHS) -> list[Record]:
                 list(threads.map(lambda tiles: len(compile_tiles(tiles)), groups))  # They wait in the cache.
             for tiles in groups:
                 load_tiles(tiles)
+                shared = {"copy_seconds_per_byte": min(copy.samples_seconds or ()) / ARRAY_BYTES}
+                shared |= {"contended": library.device.has_other_users()}
                 for tile in tiles:
                     samples = samples_of(tile)
                     rates = [timer.seconds(t, Pass((1,), tile), _REPEATS) / t.array_bytes for t in samples.values()]
-                    found = {"alignments": list(samples), "seconds_per_byte": rates}
-                    found |= {"copy_seconds_per_byte": min(copy.samples_seconds or ()) / ARRAY_BYTES}
-                    records.append(tile._asdict() | found | {"contended": library.device.has_other_users()})
+                    records.append(tile._asdict() | {"alignments": list(samples), "seconds_per_byte": rates} | shared)
     return records
 
 
