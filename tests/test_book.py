@@ -121,8 +121,7 @@ def test_commands_name_things_that_exist(command):
 def needs_no_card(command):
     if command[0] == "fftatlas":
         return command[1] == "targets" or "scipy" in command or "--on" in command
-    is_stored = "notebooks/step_passes.ipynb" not in command  # test_step_advice.py runs that on a made-up study.
-    return (command[0] == "papermill" and is_stored) or command == ["python", "benchmarks/answer_speed.py"]
+    return command[0] == "papermill" or command == ["python", "benchmarks/answer_speed.py"]
 
 
 def test_commands_that_need_no_card_run(tmp_path):

@@ -134,8 +134,8 @@ def advise(
             No survey times every side with a prime factor over 13, so a new shape that keeps one must win by 10 %.
         memory: The most that input, output and work areas may take: bytes, or text such as `"40GiB"`.
         shared: Whether a list's plans share one work area.
-        workload: `step` prices a whole `gpu.SpectralStep`, in place, by the route that it would take. It needs the
-            study that step_passes.ipynb records on the card, and times nothing.
+        workload: `step` prices a whole `gpu.SpectralStep`, in place, by the route that it would take. It times
+            nothing, and needs the card's study: a shipped one, or one that step_passes.ipynb records.
 
     CuPy's `next_fast_len` pads 701 to 720, which is much slower than 729:
 
