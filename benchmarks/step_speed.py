@@ -5,6 +5,7 @@ for a step, so run step_passes.ipynb first on a card that has no such study.
 The study `step_speed` is stored again after each request, so a run that is killed keeps what it has.
 
 With --rough, each request runs at its own sides instead, beside CuPy alone, and the study is `step_rough`.
+With --requests 0, only the two of 600 x 768 x 768 run, and the study is `step_example`.
 """
 
 import argparse
@@ -206,11 +207,11 @@ def main():
         with ThreadPoolExecutor(8) as threads:
             threads.submit(__import__, "jax").exception()
             jitted = [threads.submit(compile_jax, chosen["peers"]) for _, chosen in cases]
-    records = []
+    name, records = "step_rough" if options.rough else "step_speed" if options.requests else "step_example", []
     for (request, chosen), compiled in zip(cases, jitted, strict=True):
         found = [record | {"seed": options.seed} for record in measure(request, chosen, compiled, device)]
         records += found
-        run_study("step_rough" if options.rough else "step_speed", StudySettings(), lambda _: records)  # noqa: B023
+        run_study(name, StudySettings(), lambda _: records)  # noqa: B023
         times = (
             f"{each['method']} {each.get('failure') or format(1e3 * statistics.median(each['samples_seconds']), '.2f')}"
             for each in found

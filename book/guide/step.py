@@ -8,20 +8,23 @@ from functools import cache
 import altair as alt
 import pandas as pd
 
+import fftatlas as fa
 from fftatlas import charts
 from fftatlas.measure.studies.convolution import rates
+from fftatlas.measure.studies.step_passes import best_passes
 from guide import words
-from guide.page import Html, chart, table, tag
+from guide.page import Html, chart, choose, join, table, tag
 from guide.studies import basis, sides, study
 
+CARDS = {"H100": "h100/cufft-12.0.0", "H200": "h200/cufft-12.0.0"}
 PEERS = {"cupy": "CuPy", "torch": "PyTorch", "jax": "JAX"}
-SIZES = {"peers": "at the peers' size", "advised": "at the advised size"}
+SIZES = {"peers": "at the peers' size", "advised": "at a transform's advised size"}
 
 
 @cache
-def compared() -> pd.DataFrame:
+def compared(name: str = "step_speed") -> pd.DataFrame:
     """A row for each request and size of SpectralStep, beside the request's fastest peer."""
-    rows, found = study("step_speed"), []
+    rows, found = study(name), []
     for _, runs in rows.groupby([rows["request"].map(sides), rows["axes"].map(sides), "dtype"], sort=False):
         run = {(row.size, row.method): row for row in runs.itertuples()}
         peers = runs[runs["method"].isin(PEERS)].dropna(subset="seconds")
@@ -103,26 +106,47 @@ def every_request() -> Html:
     )
 
 
-def convolution() -> pd.DataFrame:
-    return rates(study("convolution"))
+def example() -> Html:
+    """The running example at the peers' size and at the step's advised one, beside the model."""
+    rows, body = study("step_example"), []
+    for row in compared("step_example").itertuples():
+        step = fa.Transform(row.shape, row.dtype, row.axes)
+        (modelled,) = fa.advise(step, rows.attrs["on"], max_growth=0, workload="step")
+        shape = f"{sides(row.shape)}, {row.rank}-D" + ", advised" * (row.size == "advised")
+        figures = words.duration(row.seconds), words.ratio(row.speedup, 1), words.percent(row.share, 0)
+        body.append([shape, *figures, words.duration(modelled.seconds)])
+    caption = "In complex128, with pyvkfft installed. The speed-up is over the fastest peer at 600×768×768. "
+    caption += f"Basis: {basis(rows)}; the last column is modelled."
+    return table(["Shape", "Step", "Speed-up", "Of the limit", "Model"], body, caption)
+
+
+def _fused_passes(on: str, precision: str) -> Html:
+    rows = study("step_passes", on)
+    caption = "The fastest fused pass along a strided axis, by its length and by how the rows are aligned."
+    return chart(charts.step_passes(best_passes(rows), precision), caption, basis=basis(rows))
+
+
+def fused_passes() -> Html:
+    return choose(_fused_passes, Card=CARDS, Precision={"single": "single", "double": "double"})
 
 
 def passes(route: str) -> str:
-    return f"{convolution().query('route == @route')['passes'].median():.1f}"
+    """The median on each card."""
+    ran = (rates(study("convolution", on)) for on in CARDS.values())
+    return words.listed(f"{each.loc[each['route'] == route, 'passes'].median():.1f}" for each in ran)
 
 
-def convolution_chart() -> Html:
-    return chart(charts.convolution_passes(convolution()), "A batch of 1 GiB.", basis=basis(study("convolution")))
-
-
-def convolution_table() -> Html:
+def _convolution(on: str) -> Html:
+    rows = study("convolution", on)
     body = [
         [length, dtype, *(f"{words.duration(row.seconds)}, {row.gflops:,.0f}" for row in runs.itertuples())]
-        for (dtype, length), runs in convolution().groupby(["dtype", "length"], sort=False)
+        for (dtype, length), runs in rates(rows).groupby(["dtype", "length"], sort=False)
     ]
-    caption = f"Time and GFLOP/s, counting 5 N log₂ N for each transform. Basis: {basis(study('convolution'))}."
-    return tag(
-        "details",
-        tag("summary", "Times and rates"),
-        table(["Length", "Type", "Plain", "Callback", "Fused"], body, caption),
-    )
+    caption = f"Time and GFLOP/s, counting 5 N log₂ N for each transform. Basis: {basis(rows)}."
+    times = table(["Length", "Type", "Plain", "Callback", "Fused"], body, caption)
+    drawn = chart(charts.convolution_passes(rates(rows)), "A batch of 1 GiB.", basis=basis(rows))
+    return join(drawn, tag("details", tag("summary", "Times and rates"), times))
+
+
+def convolution() -> Html:
+    return choose(_convolution, Card=CARDS)
