@@ -164,7 +164,7 @@ def step_passes(best: pd.DataFrame, precision: str = "single") -> Any:
         data,
         alt.X(**log_axis("length", "Length"), axis=alt.Axis(values=[64, 256, 1024, 4096])),
         alt.Y("passes:Q", title="Time, in passes over memory"),
-        alt.Color("stride:N", scale=alt.Scale(range=[COSTLY, FREE]), legend=_LEGEND),
+        alt.Color("stride:N", scale=alt.Scale(domain=list(names.values()), range=[COSTLY, FREE]), legend=_LEGEND),
         size=30,
     )
 
