@@ -67,6 +67,25 @@ def test_a_side_that_is_not_recorded_is_priced_with_cufft_and_named(store):
     assert "no pass is recorded at 720, so cuFFT is priced there" in step.notes
 
 
+@pytest.mark.parametrize("shape", [(30, 5619, 1418), (30, 1695, 3981), (8, 5622, 1835)])
+def test_where_nothing_fuses_the_area_is_that_of_the_one_plan_that_the_step_makes(store, shape):
+    store([record(750, {64: 1})])
+    step = price(shape, dtype="complex64")
+    assert step.work_bytes == fa.cost(step.transform, ON).work_bytes >= step.transform.array_bytes
+
+
+def test_a_route_with_a_work_area_counts_if_it_is_nearly_as_fast(store):
+    t = fa.Transform((600, 720, 1024), "complex128", (1, 2), inplace=True)
+    rows, whole = fa.cost(fa.Transform(t.shape, t.dtype, 2, inplace=True), ON), fa.cost(t, ON)
+    assert rows.work_bytes == 0 < whole.work_bytes
+    plain_seconds = 2 * whole.seconds + rows.seconds  # The multiplication is one pass, as the rows are.
+    for share, area, basis in ((0.8, 0, "modelled"), (1, whole.work_bytes, "bound")):
+        store([record(720, {64: (share * plain_seconds - 2 * rows.seconds) / t.array_bytes / RATE})])
+        step = price(t.shape)
+        assert step.seconds == pytest.approx(share * plain_seconds, rel=0.01)
+        assert (step.work_bytes, step.work_basis) == (area, basis)
+
+
 def test_a_damaged_study_is_named(store):
     store([{"length": 720}])
     with pytest.raises(fa.DataError, match="parquet is damaged"):

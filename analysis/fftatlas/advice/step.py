@@ -7,7 +7,18 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from fftatlas.errors import InputError
-from fftatlas.gpu.routes import MULTIPLY, Pass, check_step, handicapped, over, passes_with, ranked_routes, stride_of
+from fftatlas.gpu.routes import (
+    MULTIPLY,
+    Pass,
+    Route,
+    check_step,
+    handicapped,
+    over,
+    passes_with,
+    plain_routes,
+    ranked_routes,
+    stride_of,
+)
 from fftatlas.gpu.tiles import Tile, alignment_of
 from fftatlas.records.files import SHIPPED_ROOT, damaged, user_data_stamp
 from fftatlas.records.manifest import Setup
@@ -19,6 +30,7 @@ from fftatlas.units import MIB, format_bytes
 
 _LEAST_BYTES = 64 * MIB
 _ONE_PASS_LENGTH = 64
+_QUICKEST_SHARE = 0.85  # Of its modelled time, the least that a plan is expected to take.
 
 Rates = dict[tuple[str, int, int], dict[Tile, float]]
 """The seconds a byte of the best plain and fused tile, by precision, length and alignment, which is 0 for rows."""
@@ -47,6 +59,17 @@ def _read(path: Path, stamp: object) -> tuple[Setup, Rates]:
     for key, (rate, tile) in best.items():
         rates[key[:3]][tile] = rate
     return setup, dict(rates)
+
+
+def _contenders(t: Transform, seconds: dict[Pass, float], areas: dict[Pass, int]) -> list[Route]:
+    """The route that SpectralStep should choose, then those that its own timings could make it choose."""
+    judged = {each: handicapped(time, areas.get(each)) for each, time in seconds.items()}
+    routes = ranked_routes(t, judged)
+    if not any(each.tile for each in seconds):  # With nothing to fuse it times nothing, and takes a plain route.
+        return [route for route in plain_routes(t) if route in routes] + routes
+    hopeful = judged | {each: _QUICKEST_SHARE * judged[each] for each, area in areas.items() if area}
+    limit = routes[0].total(judged) if routes else 0
+    return [route for route in routes if route.total(hopeful) <= limit]
 
 
 class Steps:
@@ -85,16 +108,18 @@ class Steps:
                 seconds[each] = self._tiles(t, each.tile.length, stride_of(t, *each.axes))[each.tile] * t.array_bytes
             elif each.axes and (plan := ask(over(t, each.axes))).status == "ok" and plan.seconds:
                 seconds[each], plans[each] = plan.seconds, plan
-        judged: dict[Pass, float] = {each: handicapped(seconds[each], plan.work_bytes) for each, plan in plans.items()}
-        if not (routes := ranked_routes(t, seconds | judged)):
+        areas = {each: plan.work_bytes or 0 for each, plan in plans.items()}
+        if not (routes := _contenders(t, seconds, areas)):
             return unknown if (whole := ask(t)).status == "ok" else whole
         used = [plans[each] for each in routes[0].outer if each in plans]
+        work_bytes = max((areas.get(each, 0) for route in routes for each in route.outer), default=0)
+        is_likely = work_bytes == max((plan.work_bytes or 0 for plan in used), default=0)
         reading_the_kernel = one_pass / 2 * math.prod(t.shape[axis] for axis in t.axes) / size
         return Cost(
             t,
             self.name,
-            work_bytes=max((plan.work_bytes or 0 for plan in used), default=0),
-            work_basis=weakest_basis(["modelled", *(plan.work_basis for plan in used)]),
+            work_bytes=work_bytes,
+            work_basis=weakest_basis(["modelled" if is_likely else "bound", *(plan.work_basis for plan in used)]),
             seconds=routes[0].total(seconds) + reading_the_kernel,
             time_basis=weakest_basis(["modelled", *(plan.time_basis for plan in used)]),
         )
