@@ -5,6 +5,7 @@ import os
 import time
 from dataclasses import replace
 
+from fftatlas.lengths import roughness
 from fftatlas.libraries.protocol import RefusedError
 from fftatlas.libraries.scipy_fft import Host, ScipyFft, ScipyPlan
 from fftatlas.measure.scope import Scope
@@ -49,6 +50,38 @@ class Toy(ScipyFft):
         reals = 2 * last if layout.kind == "c2c" else 2 * (last // 2 + 1)
         plan.work_bytes = costly * layout.batch * math.prod(outer) * reals * REAL_BYTES[layout.precision]
         return plan
+
+
+class Clocked(ScipyFft, Host):
+    """Its clock moves only by a law of each transform's size, times `slowness`, so no machine can disturb it."""
+
+    def __init__(self, slowness=1.0, is_card=True):
+        self.device, self._slowness, self._is_card, self._now = self, slowness, is_card, 0.0
+
+    def describe(self):
+        return replace(super().describe(), card="Clocked", l2_bytes=KIB if self._is_card else None)
+
+    def mark(self):
+        self._now += 1e-6 * self._slowness
+        return self._now
+
+    def plan(self, layout, inplace=False):
+        return self
+
+    work_bytes = None
+
+    def bind(self, transform, *buffers):
+        transformed = ScipyPlan().bind(transform, *buffers)
+        passes = sum(math.log2(transform.shape[axis]) + roughness(transform.shape[axis]) for axis in transform.axes)
+
+        def run():
+            self._now += 1e-9 * transform.array_bytes * passes * self._slowness
+            return transformed()
+
+        return run
+
+    def close(self):
+        """It holds nothing."""
 
 
 class Diarist(Toy):

@@ -37,6 +37,11 @@ class Setup:
         return self.card, self.multiprocessors, round(self.memory_bytes / GIB)
 
     @property
+    def is_card(self) -> bool:
+        """A CPU records no cache size."""
+        return self.l2_bytes is not None
+
+    @property
     def basis(self) -> str:
         """Of the library's own answers."""
         return "planned" if self.driver == NO_CARD else "measured"
