@@ -127,6 +127,15 @@ def test_a_study_serves_each_toolkit_of_its_card_and_each_target_has_its_own(sto
         assert step.seconds == pytest.approx(2 * rows.seconds + rate * RATE * step.transform.array_bytes, rel=0.01)
 
 
+def test_a_card_alone_names_an_older_toolkit_under_which_the_step_needs_more(store):
+    store([record(750, {64: 1})], "h100/cufft-12.0.0")
+    newest, oldest = (price((8000, 8400), 1, on) for on in ("h100", "h100/cuda-11.8"))
+    assert (newest.is_free, oldest.work_arrays) == (True, 1)
+    assert any(note.startswith(f"the older {oldest.target} (cuda-11.8) needs more") for note in newest.notes)
+    for step in (price((8000, 8400), 1, "h100/cuda-13.5"), price((8000, 1024), 1, "h100")):
+        assert not any("older" in note for note in step.notes)
+
+
 def uneven_study(seed):
     """Passes of 1 to 3 copies of an H200, and up to a third more where they are not aligned."""
     draw, records = random.Random(seed), []

@@ -23,7 +23,7 @@ from fftatlas.gpu.tiles import Tile, alignment_of
 from fftatlas.records.files import SHIPPED_ROOT, damaged, user_data_stamp
 from fftatlas.records.manifest import Setup
 from fftatlas.records.studies import find_studies, read_study
-from fftatlas.sources.cost import Cost, Source, weakest_basis
+from fftatlas.sources.cost import Cost, Source, older_notes, weakest_basis
 from fftatlas.sources.several import Several
 from fftatlas.transform import Transform
 from fftatlas.units import MIB, format_bytes
@@ -76,7 +76,6 @@ class Steps:
     """A source of whole steps. The tiles hold nothing of cuFFT's, so a card's study serves all its toolkits."""
 
     is_live = False
-    older = ()
 
     def __init__(self, source: Source) -> None:
         if source.setup.library != "cufft":
@@ -90,6 +89,7 @@ class Steps:
                 f"no study of the step's passes is recorded for {source.name}; on that card, once it is surveyed, run "
                 f"`papermill {SHIPPED_ROOT / 'notebooks' / 'step_passes.ipynb'} out.ipynb`"
             )
+        self.older = [Steps(each) for each in source.older]
 
     def _tiles(self, transform: Transform, length: int, stride: int) -> dict[Tile, float]:
         item = stride_of(transform)
@@ -137,6 +137,7 @@ class Steps:
             notes.append(f"no pass is recorded at {', '.join(map(str, missing))}, so cuFFT is priced there")
         if t.array_bytes < _LEAST_BYTES:
             notes.append(f"the study timed large arrays, and is a poor guide under {format_bytes(_LEAST_BYTES)}")
+        notes += older_notes(self._priced(t), ((each, each._priced(t)) for each in self.older))
         return replace(self._priced(t), notes=tuple(notes))
 
 
