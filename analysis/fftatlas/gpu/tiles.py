@@ -5,7 +5,9 @@ from __future__ import annotations
 import hashlib
 import itertools
 import math
+import operator
 from collections.abc import Iterator, Mapping
+from functools import reduce
 from typing import NamedTuple
 
 from fftatlas.lengths import prime_powers
@@ -218,7 +220,8 @@ def _memory_cost(tile: Tile) -> float:
 def _transform_cost(tile: Tile) -> float:
     """Of the stages in one direction: their arithmetic, with idle threads, and their trips through shared memory."""
     warps = -(-tile.threads // 32)
-    work = 32 * sum(tile.rounds(f) * tile.per_thread(f) * (math.log2(f) + 1) for f in tile.factors) / tile.data_bytes
+    stages = (tile.rounds(f) * tile.per_thread(f) * (math.log2(f) + 1) for f in tile.factors)
+    work = 32 * reduce(operator.add, stages) / tile.data_bytes  # `sum` rounds, and so breaks ties, by Python's version.
     cost = work * (0.054 * warps + 0.056 * -(-warps // 4) + 0.449 / tile.blocks)
     cost += 0.056 * (len(tile.factors) - 1) + 0.061 * tile.data_bytes / (64 * KIB) + 0.094 / tile.blocks**2
     if tile.lanes > 1:
