@@ -18,6 +18,7 @@ def pytest_configure(config):
     config.add_cleanup(scratch.cleanup)
     os.environ["FFTATLAS_DATA"] = f"{scratch.name}/data"
     os.environ["FFTATLAS_CACHE"] = f"{scratch.name}/cache"
+    os.environ.setdefault("CUPY_ACCELERATORS", "cub")  # The GPU tests are of CuPy's own plans, not nvmath's.
 
 
 def _has_gpu():

@@ -1,12 +1,14 @@
 """CuPy's plan classes, subclassed so that their work area is the card's shared one."""
 
 import threading
+import warnings
 import weakref
 from functools import partial
 from typing import Any
 
 import cupy
 from cupy.cuda import cufft
+from cupy.fft import _fft
 
 from fftatlas.gpu.area import Area
 
@@ -47,6 +49,11 @@ def _sharing_class(original: Any) -> type:
                 area.admit(self, max(sizes), allocate)
                 self.shared_area = area
 
+        @classmethod
+        def _create(cls, *args: Any, **kwargs: Any) -> Any:
+            """How CuPy plans from 14.3. Its own always makes the original class."""
+            return cls(*args, **kwargs)
+
         @property
         def work_area(self) -> Any:
             if self.shared_area is None:
@@ -63,14 +70,18 @@ def _sharing_class(original: Any) -> type:
     return SharingPlan
 
 
-ORIGINAL = {name: getattr(cufft, name) for name in ("Plan1d", "PlanNd", "XtPlanNd")}
-SHARING = {name: _sharing_class(original) for name, original in ORIGINAL.items()}
+_ORIGINAL = {name: getattr(cufft, name) for name in ("Plan1d", "PlanNd", "XtPlanNd")}
+_SHARING = {name: _sharing_class(original) for name, original in _ORIGINAL.items()}
+_USE_NVMATH = getattr(_fft, "_use_nvmath", None)
 
 
-def install(classes: dict[str, type]) -> None:
+def install(sharing: bool) -> None:
     """CuPy looks these names up each time that it plans."""
-    for name, plan_class in classes.items():
+    for name, plan_class in (_SHARING if sharing else _ORIGINAL).items():
         setattr(cufft, name, plan_class)
+    # From CuPy 14.3, `cupy.fft` goes through nvmath, whose plans would take a second area.
+    _fft._use_nvmath = (lambda: False) if sharing else _USE_NVMATH
+    warnings.filterwarnings("ignore", "Direct instantiation", DeprecationWarning, __name__)  # Of our subclasses.
 
 
 def evict_private_areas() -> None:

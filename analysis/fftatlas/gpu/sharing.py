@@ -14,10 +14,10 @@ _open_blocks: list[None] = []
 def shared_work_area() -> Iterator[None]:
     """CuPy plans made in this block hold one work area between them on each card, the size of the largest.
 
-    It covers `cupy.fft`, `cupyx.scipy.fft` and explicit plans, in every thread, and results are bit for
-    bit the same. Transforms on different streams take turns with the area. Plans stay valid after the
-    block, and the area is freed with the last of them. On entry, this thread's cached plans that hold an
-    area of their own are dropped, to be planned again.
+    It covers `cupy.fft`, `cupyx.scipy.fft` and explicit plans, in every thread. `cupy.fft` runs on CuPy's own
+    plans here, not nvmath's, and results are bit for bit those of such plans. Transforms on different streams take
+    turns with the area. Plans stay valid after the block, and the area is freed with the last of them. On entry,
+    this thread's cached plans that hold an area of their own are dropped, to be planned again.
     """
     open_library("cufft")  # A clear error where there is no GPU.
     from fftatlas.gpu import plans
@@ -25,11 +25,11 @@ def shared_work_area() -> Iterator[None]:
     plans.evict_private_areas()
     with _lock:
         _open_blocks.append(None)
-        plans.install(plans.SHARING)
+        plans.install(sharing=True)
     try:
         yield
     finally:
         with _lock:
             _open_blocks.pop()
             if not _open_blocks:
-                plans.install(plans.ORIGINAL)
+                plans.install(sharing=False)

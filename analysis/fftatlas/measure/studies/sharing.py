@@ -56,14 +56,14 @@ def _four_plans(mode: str, shape: tuple[int, ...]) -> Record:
 
 
 def _two_streams(mode: str) -> Record:
-    """`one buffer` hands two plans the same memory; `one plan` is what CuPy's cache gives two streams."""
+    """`one buffer` hands two plans the same memory; `one plan` is what CuPy 14.2's cache gives two streams."""
     import cupy
     from cupy.cuda import cufft
-    from cupyx.scipy.fft import get_fft_plan
+    from cupyx.scipy.fft import fft2, get_fft_plan
 
     shape = (8, _SIDE, _SIDE)
     inputs = [_noise(shape, seed) for seed in (1, 2)]
-    expected = [cupy.fft.fft2(x) for x in inputs]
+    expected = [fft2(x) for x in inputs]
     outputs = [[cupy.zeros_like(x) for x in inputs] for _ in range(_ROUNDS)]
     buffer = cupy.cuda.alloc(2 * inputs[0].nbytes)
     streams = [cupy.cuda.Stream(non_blocking=True) for _ in inputs]
