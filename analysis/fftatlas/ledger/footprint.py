@@ -9,7 +9,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fftatlas.errors import InputError
-from fftatlas.ledger.front_ends import FRONT_ENDS
+from fftatlas.ledger.front_ends import CUPY_THROUGH_NVMATH, FRONT_ENDS, FrontEnd
 from fftatlas.ledger.outside import overhead, table_bytes
 from fftatlas.ledger.run import MAX_GPUS, Run, parse_arrays, parse_entries
 from fftatlas.ledger.trace import COPY, INPUT, OUTPUT, PROMOTED, CannotRunError, Trace
@@ -103,19 +103,31 @@ class Accountant:
         self._overhead = overhead(source.setup, front_end)
 
     def ledger(self, run: Run) -> Ledger:
-        """That of the newest toolkit that `on` may mean. It fits only if the older ones' do too."""
-        ledger = self._own_ledger(run)
-        for accountant in self._older if ledger.status == "ok" else ():
-            older = accountant._own_ledger(run)
+        """That of the newest toolkit that `on` may mean. It fits only if the older ones' do too, on every route."""
+        ledger = self._own_ledger(run, FRONT_ENDS[run.front_end])
+        if ledger.status != "ok":
+            return ledger
+        others = []
+        for accountant in self._older:
+            others.append(older := accountant._own_ledger(run, FRONT_ENDS[run.front_end]))
             if older.status != "ok":
                 ledger.notes += (f"on the older {older.target} it is {older.status}: {older.reason}",)
             elif more := needs_more(accountant.source, older.peak_bytes, older.basis, than=ledger.peak_bytes):
                 ledger.notes += (f"{more} at its peak, which must fit too",)
-            ledger.fits = min(ledger.fits, older.fits, key=(False, None, True).index)
+        if run.front_end == "cupy" and self._is_cufft and not run.shared:
+            routed = [each._own_ledger(run, CUPY_THROUGH_NVMATH) for each in (self, *self._older)]
+            most = max(each.peak_bytes or 0 for each in routed)
+            if most > 1.01 * max(each.peak_bytes or 0 for each in (ledger, *others)):
+                ledger.notes += (
+                    f"through nvmath, the default from CuPy 14.3, it may need {format_bytes(most)} at its peak "
+                    "(modelled from the source), which must fit too",
+                )
+                others += routed
+        ledger.fits = min((each.fits for each in (ledger, *others)), key=(False, None, True).index)
         return ledger
 
-    def _own_ledger(self, run: Run) -> Ledger:
-        front_end, card_bytes = FRONT_ENDS[run.front_end], self.source.setup.memory_bytes
+    def _own_ledger(self, run: Run, front_end: FrontEnd) -> Ledger:
+        card_bytes = self.source.setup.memory_bytes
         ledger = Ledger(run, run.on, self.source.name, run.memory_bytes or card_bytes)
         trace = Trace(self._ask, self.source, front_end.pool, run.shared and front_end.keeps_areas, run.gpus)
         try:

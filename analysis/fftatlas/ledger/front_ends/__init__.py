@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from fftatlas.ledger.front_ends import cupy, heffte, jax, raw, torch
+from fftatlas.ledger.front_ends import cupy, cupy_nvmath, heffte, jax, raw, torch
 from fftatlas.ledger.pool import PoolRules
 from fftatlas.ledger.trace import Call, CannotRunError, Trace
 from fftatlas.transform import Transform
@@ -44,4 +44,6 @@ FRONT_ENDS = {
     "heffte-slabs": FrontEnd(partial(heffte.play, slabs=True), raw.POOL, inplace_kinds=("c2c",), needs_gpus=True),
     "heffte-pencils": FrontEnd(partial(heffte.play, slabs=False), raw.POOL, inplace_kinds=("c2c",), needs_gpus=True),
 }
+CUPY_THROUGH_NVMATH = FrontEnd(partial(_calls, cupy_nvmath.play), cupy.POOL, inplace_kinds=("c2c",))
+"""The other route that `cupy` may mean."""
 ONE_CARD = tuple(name for name, front_end in FRONT_ENDS.items() if not front_end.needs_gpus)

@@ -1,0 +1,56 @@
+"""The ledger under CuPy 14.3, whose `cupy.fft` goes through nvmath."""
+
+import pytest
+
+import fftatlas as fa
+from fftatlas.ledger.front_ends.cupy_nvmath import needs_copy
+from fftatlas.ledger.trace import Call
+
+ON = "h200/cuda-13.0"
+MIDDLE_C2R = fa.Transform((512, 256, 768), "complex64", axes=1, kind="c2r")
+
+
+def nvmath_notes(ledger):
+    return [note for note in ledger.notes if "nvmath" in note]
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype", "axes", "copies"),
+    [
+        ((4, 6, 8), "complex64", (0,), False),
+        ((4, 6, 8), "complex64", (1,), True),
+        ((1, 6, 8), "complex64", (1,), False),
+        ((4, 6, 8), "complex64", (0, 1), False),
+        ((4, 6, 8), "complex64", (0, 2), False),
+        ((4, 6, 8), "float32", (1, 2), True),
+    ],
+)
+def test_an_array_is_copied_where_cupy_14_3_and_nvmath_1_1_copy_it(shape, dtype, axes, copies):
+    assert needs_copy(Call.of(fa.Transform(shape, dtype, axes, "c2c")), axes) == copies
+
+
+def test_a_call_that_nvmath_copies_twice_fits_only_with_room_for_both():
+    ledger = fa.footprint(MIDDLE_C2R, ON, front_end="cupy")
+    assert ledger.peak_bytes == pytest.approx(3 * MIDDLE_C2R.array_bytes, rel=0.01)
+    assert "1.51 GiB" in nvmath_notes(ledger)[0]
+    rooms = (ledger.needed_bytes + int(arrays * MIDDLE_C2R.array_bytes) for arrays in (0.5, 1.1))
+    assert [fa.footprint(MIDDLE_C2R, ON, front_end="cupy", memory=room).fits for room in rooms] == [False, True]
+
+
+def test_max_batch_leaves_room_for_both_copies():
+    batch = fa.max_batch(MIDDLE_C2R, ON, front_end="cupy", memory="16GiB")
+    assert 0.9 < 4 * MIDDLE_C2R.reshaped((batch, 256, 768)).array_bytes / 2**34 < 1
+
+
+@pytest.mark.parametrize(
+    ("t", "on", "shared"),
+    [
+        (MIDDLE_C2R, ON, True),
+        (MIDDLE_C2R, "mi300x", False),
+        (MIDDLE_C2R.reshaped((512, 243, 768)), ON, False),
+        (fa.Transform((4099, 4096), "complex64", axes=0, inplace=True), ON, False),
+    ],
+)
+def test_calls_that_stay_on_cupys_own_plans_are_not_held_to_it(t, on, shared):
+    ledger = fa.footprint(t, on, front_end="cupy", shared=shared)
+    assert (ledger.status, nvmath_notes(ledger)) == ("ok", [])
