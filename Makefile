@@ -1,4 +1,4 @@
-# Needs only Python 3.11+ and make. To work in an environment of your own: make test VENV="$CONDA_PREFIX"
+# Needs only Python 3.15+ and make. To work in an environment of your own: make test VENV="$CONDA_PREFIX"
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
@@ -16,8 +16,8 @@ test: lint format-check types layers html doctest notebooks unit
 setup: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml
-	@test -x $(BIN)/python || $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
-		"fftatlas needs Python 3.11 or newer; name one, as in: make PYTHON=python3.12")'
+	@test -x $(BIN)/python || $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and \
+		"fftatlas needs Python 3.15 or newer; name one, as in: make PYTHON=python3.15")'
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[dev]"
 	@touch $@

@@ -3,13 +3,11 @@
 import re
 import time
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
-Item = TypeVar("Item")
 PROGRESS_LINE = re.compile(r"\r(?P<phase>[a-z ]+): (?P<done>\d+) of (?P<total>\d+) cases")
 
 
-def counted(phase: str, items: Iterable[Item], total: int) -> Iterator[Item]:
+def counted[Item](phase: str, items: Iterable[Item], total: int) -> Iterator[Item]:
     start = shown = time.monotonic()
     for done, item in enumerate(items, 1):
         yield item
