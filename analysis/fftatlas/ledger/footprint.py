@@ -14,7 +14,7 @@ from fftatlas.ledger.outside import overhead, table_bytes
 from fftatlas.ledger.run import MAX_GPUS, Run, parse_arrays, parse_entries
 from fftatlas.ledger.trace import COPY, INPUT, OUTPUT, PROMOTED, CannotRunError, Trace
 from fftatlas.parsing import count_in, one_of, parse_bytes, quoted, true_or_false
-from fftatlas.sources.cost import Cost, Source, needs_more, weakest_basis
+from fftatlas.sources.cost import Cost, Source, is_clearly_more, needs_more, weakest_basis
 from fftatlas.sources.lookup import source_for
 from fftatlas.sources.rules import rules_for
 from fftatlas.sources.unsurveyed import Unsurveyed
@@ -117,7 +117,7 @@ class Accountant:
         if run.front_end == "cupy" and self._is_cufft and not run.shared:
             routed = [each._own_ledger(run, CUPY_THROUGH_NVMATH) for each in (self, *self._older)]
             most = max(each.peak_bytes or 0 for each in routed)
-            if most > 1.01 * max(each.peak_bytes or 0 for each in (ledger, *others)):
+            if is_clearly_more(most, than=max(each.peak_bytes or 0 for each in (ledger, *others))):
                 ledger.notes += (
                     f"through nvmath, the default from CuPy 14.3, it may need {format_bytes(most)} at its peak "
                     "(modelled from the source), which must fit too",

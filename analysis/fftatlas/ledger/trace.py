@@ -38,6 +38,11 @@ class Call(NamedTuple):
         return cls(t.shape, t.axes[::-1] if fortran else t.axes, t.kind, t.precision, promotes, fortran, t.inplace)
 
     @property
+    def memory_order(self) -> list[int]:
+        """The input's axes, outermost first."""
+        return sorted(range(len(self.shape)), reverse=self.fortran)
+
+    @property
     def spectrum_shape(self) -> tuple[int, ...]:
         halved = None if self.kind == "c2c" else self.axes[-1]
         return tuple(side // 2 + 1 if axis == halved else side for axis, side in enumerate(self.shape))

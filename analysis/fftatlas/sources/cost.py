@@ -89,9 +89,15 @@ def _older(source: Source) -> str:
     return f"the older {source.name}" + (f" ({source.setup.runtime})" if source.setup.runtime else "")
 
 
+def is_clearly_more(size: int, than: int | None) -> bool:
+    return size > 1.01 * (than or 0)
+
+
 def needs_more(older: Source, size: int | None, basis: str | None, than: int | None) -> str | None:
     """A note, if an older version of the library needs over 1 % more."""
-    return f"{_older(older)} needs more: {format_bytes(size)} ({basis})" if size and size > 1.01 * (than or 0) else None
+    if size and is_clearly_more(size, than):
+        return f"{_older(older)} needs more: {format_bytes(size)} ({basis})"
+    return None
 
 
 def older_notes(cost: Cost, older: Iterable[tuple[Source, Cost]]) -> Iterator[str]:

@@ -44,6 +44,6 @@ FRONT_ENDS = {
     "heffte-slabs": FrontEnd(partial(heffte.play, slabs=True), raw.POOL, inplace_kinds=("c2c",), needs_gpus=True),
     "heffte-pencils": FrontEnd(partial(heffte.play, slabs=False), raw.POOL, inplace_kinds=("c2c",), needs_gpus=True),
 }
-CUPY_THROUGH_NVMATH = FrontEnd(partial(_calls, cupy_nvmath.play), cupy.POOL, inplace_kinds=("c2c",))
+CUPY_THROUGH_NVMATH = FrontEnd(partial(_calls, cupy_nvmath.play), cupy.POOL)
 """The other route that `cupy` may mean."""
 ONE_CARD = tuple(name for name, front_end in FRONT_ENDS.items() if not front_end.needs_gpus)

@@ -72,10 +72,7 @@ def play(trace: Trace, call: Call) -> None:
     given = trace.pool.allocate(call.input_bytes, INPUT)
     array = trace.pool.allocate(call.spectrum_bytes, PROMOTED) if call.promotes else given
     if _has_one_plan(call):
-        order = range(len(call.shape))
-        result = _execute(
-            trace, call, call.step(call.kind, call.axes, order[:: -1 if call.fortran else 1]), array, False
-        )
+        result = _execute(trace, call, call.step(call.kind, call.axes, call.memory_order), array, False)
         if array is not given and array is not result:
             trace.pool.free(array)
     else:

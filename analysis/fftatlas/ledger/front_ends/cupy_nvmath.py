@@ -9,10 +9,6 @@ from fftatlas.ledger.trace import COPY, INPUT, Call, CannotRunError, Trace
 from fftatlas.sources.cost import Cost
 
 
-def _memory_order(call: Call) -> list[int]:
-    return sorted(range(len(call.shape)), reverse=call.fortran)
-
-
 def _is_left_to_cupy(call: Call) -> bool:
     is_odd_c2r = call.kind == "c2r" and call.shape[call.axes[-1]] % 2 == 1
     return call.overwrites or is_odd_c2r or (call.kind != "c2c" and len(call.axes) > 3)
@@ -20,7 +16,7 @@ def _is_left_to_cupy(call: Call) -> bool:
 
 def needs_copy(call: Call, axes: Sequence[int]) -> bool:
     """A plan reaches the array as it lies if the batch has one stride, and a halved axis is the plan's innermost."""
-    order = _memory_order(call)
+    order = call.memory_order
     long = [axis for axis in order if call.shape[axis] > 1]
     batch = [at for at, axis in enumerate(long) if axis not in axes]
     is_split = bool(batch) and batch[-1] - batch[0] >= len(batch)
@@ -30,15 +26,16 @@ def needs_copy(call: Call, axes: Sequence[int]) -> bool:
 def _price(trace: Trace, call: Call, axes: Sequence[int], copies: bool) -> Cost:
     """With no copy, nvmath reads strided and writes packed. No survey has such plans, so the costlier side counts."""
     costs = [trace.price(call.step(call.kind, axes))]
-    with suppress(CannotRunError):
-        costs += [] if copies else [trace.price(call.step(call.kind, axes, _memory_order(call)))]
+    if not copies:
+        with suppress(CannotRunError):
+            costs.append(trace.price(call.step(call.kind, axes, call.memory_order)))
     return max(costs, key=lambda cost: cost.work_bytes or 0)
 
 
 def _steps(trace: Trace, call: Call) -> list[tuple[bool, Cost]]:
     """Three axes at a time, innermost first. nvmath chooses a result's layout, so a later step is taken to copy."""
-    inward = sorted(call.axes, key=_memory_order(call).index)
-    first, *later = [chunk[::-1] for chunk in batched(inward[::-1], 3)] if call.kind == "c2c" else [call.axes]
+    outward = sorted(call.axes, key=call.memory_order.index, reverse=True)
+    first, *later = [chunk[::-1] for chunk in batched(outward, 3)] if call.kind == "c2c" else [call.axes]
     copies = needs_copy(call, first)
     return [(copies, _price(trace, call, first, copies)), *((True, _price(trace, call, axes, False)) for axes in later)]
 
@@ -53,8 +50,10 @@ def play(trace: Trace, call: Call) -> None:
     given = array = pool.allocate(call.input_bytes, INPUT)
     for copies, cost in steps:
         # A c2c runs in place on its copy. A c2r overwrites its input, so it copies that once more.
-        count = copies * (call.kind != "c2c") + (call.kind == "c2r")
-        spent = [pool.allocate(call.input_bytes, COPY) for _ in range(count)] + [array] * (array is not given)
+        count = {"c2c": 0, "r2c": copies, "c2r": copies + 1}[call.kind]
+        spent = [pool.allocate(call.input_bytes, COPY) for _ in range(count)]
+        if array is not given:
+            spent.append(array)
         array = pool.allocate(call.real_bytes if call.kind == "c2r" else call.spectrum_bytes, COPY)
         trace.run_with_borrowed_area(cost)
         for block in spent:

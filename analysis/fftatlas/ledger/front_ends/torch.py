@@ -48,7 +48,7 @@ def play(trace: Trace, call: Call) -> None:
     pool, axes = trace.pool, call.axes
     given = pool.allocate(call.input_bytes, INPUT)
     logical = list(range(len(call.shape)))
-    order = logical[::-1] if call.fortran else logical
+    order = call.memory_order
     one_plan = len(axes) <= _MOST_AXES and axes[:2] != (0, 1)
     if call.kind == "c2c":
         spare = pool.allocate(call.spectrum_bytes if call.promotes else 0, PROMOTED)
