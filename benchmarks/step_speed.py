@@ -116,7 +116,7 @@ def with_cupy(p):
     result = run()
     found = {"extra_bytes": pool.total_bytes() - before, "error": p.error(result)}
     del result
-    return found | {"samples_seconds": samples_of(run, synchronize)}
+    return found | {"version": cupy.__version__, "samples_seconds": samples_of(run, synchronize)}
 
 
 def with_torch(p):
@@ -131,7 +131,7 @@ def with_torch(p):
     try:
         torch.cuda.reset_peak_memory_stats()
         found = {"error": p.error(cupy.from_dlpack(run())), "extra_bytes": torch.cuda.max_memory_allocated()}
-        return found | {"samples_seconds": samples_of(run, synchronize)}
+        return found | {"version": str(torch.__version__), "samples_seconds": samples_of(run, synchronize)}
     finally:
         torch.cuda.empty_cache()
 
@@ -152,7 +152,7 @@ def with_jax(compiled, p):
 
     run = partial(compiled.result(), jax.dlpack.from_dlpack(p.x), jax.dlpack.from_dlpack(p.kernel))
     error = p.error(cupy.from_dlpack(run().block_until_ready()))
-    return {"error": error, "samples_seconds": samples_of(run, jax.block_until_ready)}
+    return {"error": error, "version": jax.__version__, "samples_seconds": samples_of(run, jax.block_until_ready)}
 
 
 def with_step(route, p):
