@@ -104,18 +104,18 @@ class Accountant:
 
     def ledger(self, run: Run) -> Ledger:
         """That of the newest toolkit that `on` may mean. It fits only if the older ones' do too, on every route."""
-        ledger = self._own_ledger(run, FRONT_ENDS[run.front_end])
+        ledger = self.ledger_in(run, FRONT_ENDS[run.front_end])
         if ledger.status != "ok":
             return ledger
         others = []
         for accountant in self._older:
-            others.append(older := accountant._own_ledger(run, FRONT_ENDS[run.front_end]))
+            others.append(older := accountant.ledger_in(run, FRONT_ENDS[run.front_end]))
             if older.status != "ok":
                 ledger.notes += (f"on the older {older.target} it is {older.status}: {older.reason}",)
             elif more := needs_more(accountant.source, older.peak_bytes, older.basis, than=ledger.peak_bytes):
                 ledger.notes += (f"{more} at its peak, which must fit too",)
         if run.front_end == "cupy" and self._is_cufft and not run.shared:
-            routed = [each._own_ledger(run, CUPY_THROUGH_NVMATH) for each in (self, *self._older)]
+            routed = [each.ledger_in(run, CUPY_THROUGH_NVMATH) for each in (self, *self._older)]
             most = max(each.peak_bytes or 0 for each in routed)
             if is_clearly_more(most, than=max(each.peak_bytes or 0 for each in (ledger, *others))):
                 ledger.notes += (
@@ -126,7 +126,8 @@ class Accountant:
         ledger.fits = min((each.fits for each in (ledger, *others)), key=(False, None, True).index)
         return ledger
 
-    def _own_ledger(self, run: Run, front_end: FrontEnd) -> Ledger:
+    def ledger_in(self, run: Run, front_end: FrontEnd) -> Ledger:
+        """Under this toolkit alone, and on one route."""
         card_bytes = self.source.setup.memory_bytes
         ledger = Ledger(run, run.on, self.source.name, run.memory_bytes or card_bytes)
         trace = Trace(self._ask, self.source, front_end.pool, run.shared and front_end.keeps_areas, run.gpus)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fftatlas.layout import layout_of
+from fftatlas.ledger.front_ends import NVMATH
 from fftatlas.ledger.pool import round_up
 from fftatlas.lengths import ROUGH, bluestein_length, roughness
 from fftatlas.records.files import user_data_stamp
@@ -40,7 +41,7 @@ def _studied(path: Path) -> tuple[Setup, dict[str, Overhead]]:
     for record in records:
         short = record["part"] != "call" or max(record["shape"]) <= 8192
         if record["outside_bytes"] is not None and short:
-            key = record["front_end"], record["part"]
+            key = "cupy" if record["front_end"] == NVMATH else record["front_end"], record["part"]
             seen[key] = max(seen.get(key, 0), record["outside_bytes"])
     driver = max(0, seen.get(("raw", "card"), 0) - seen.get(("raw", "context"), 2**62))
     return Setup(**provenance["setup"]), {

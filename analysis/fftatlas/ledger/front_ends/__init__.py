@@ -46,4 +46,6 @@ FRONT_ENDS = {
 }
 CUPY_THROUGH_NVMATH = FrontEnd(partial(_calls, cupy_nvmath.play), cupy.POOL)
 """The other route that `cupy` may mean."""
+NVMATH = "cupy-nvmath"
+"""That route's name in a study."""
 ONE_CARD = tuple(name for name, front_end in FRONT_ENDS.items() if not front_end.needs_gpus)

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from fftatlas.ledger.front_ends import NVMATH
 from fftatlas.transform import Transform
 
 _BALLAST_BYTES = 2**23
@@ -123,7 +124,8 @@ class Jax:
 
 
 def open_front_end(name: str, device: int, limit_bytes: int | None) -> Cupy | Torch | Jax:
-    """Once a process: `limit_bytes` caps the allocator."""
+    """Once a process, before it imports CuPy. `limit_bytes` caps the allocator."""
+    os.environ["CUPY_ACCELERATORS"] = "cub,nvmath" if name == NVMATH else "cub"
     if name.startswith("jax"):
         return Jax(device, limit_bytes, jit=name == "jax-jit")
-    return Cupy(device, limit_bytes) if name == "cupy" else Torch(device, limit_bytes)
+    return Torch(device, limit_bytes) if name == "torch" else Cupy(device, limit_bytes)

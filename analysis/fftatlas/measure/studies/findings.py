@@ -7,7 +7,8 @@ import pandas as pd
 
 from fftatlas.advice.nufft import advise_nufft
 from fftatlas.layout import layout_of
-from fftatlas.ledger.footprint import footprint
+from fftatlas.ledger.footprint import Accountant, footprint, make_run
+from fftatlas.ledger.front_ends import CUPY_THROUGH_NVMATH, NVMATH
 from fftatlas.sources.accuracy import work_verdict
 from fftatlas.transform import COMPLEX_DTYPE, Transform
 
@@ -22,7 +23,11 @@ def ledger_against_peaks(front_ends: pd.DataFrame) -> pd.DataFrame:
     results = []
     for row in calls.itertuples():
         t = transform_of(row)
-        ledger = footprint(t, front_ends.attrs["on"], front_end=row.front_end)
+        if row.front_end == NVMATH:
+            run = make_run(t, front_ends.attrs["on"], front_end="cupy")
+            ledger = Accountant(run).ledger_in(run, CUPY_THROUGH_NVMATH)
+        else:
+            ledger = footprint(t, front_ends.attrs["on"], front_end=row.front_end)
         results.append((row.front_end, str(t), row.peak_bytes, ledger.peak_bytes))
     frame = pd.DataFrame(results, columns=["front_end", "transform", "measured", "predicted"])
     return frame.assign(ratio=frame["predicted"].astype(float) / frame["measured"])

@@ -10,6 +10,7 @@ from random import Random
 
 from fftatlas.layout import layout_of
 from fftatlas.ledger.footprint import HOLES, footprint
+from fftatlas.ledger.front_ends import NVMATH
 from fftatlas.ledger.sizing import batch_axis, max_batch
 from fftatlas.lengths import next_smooth
 from fftatlas.libraries import open_library
@@ -24,8 +25,9 @@ from fftatlas.records.studies import Record
 from fftatlas.transform import REAL_DTYPE, Transform, input_dtype
 from fftatlas.units import GIB, MIB
 
-# Processes, and calls in each. JAX compiles for every shape, so it gets more of the one and fewer of the other.
-_SHARES = {"cupy": (2, 100), "torch": (2, 120), "jax": (6, 22), "jax-jit": (4, 24)}
+# Processes, and calls in each. JAX and nvmath compile for each shape, so they get more processes.
+_SHARES = {"cupy": (2, 100), NVMATH: (4, 50), "torch": (2, 120), "jax": (6, 22), "jax-jit": (4, 24)}
+_MODULES = {NVMATH: "cupy.fft._fft_nvmath", "jax-jit": "jax"}
 _BYTES_A_PROCESS = 5 * GIB
 _SIZED_CALLS = 8
 
@@ -39,7 +41,7 @@ def random_call(random: Random, front_end: str) -> Transform:
     if random.random() < 0.85:
         axes = sorted(axes) if random.random() < 0.6 else list(range(ndim - len(axes), ndim))
     inplace = front_end == "cupy" and random.random() < 0.2
-    order = "F" if front_end in ("cupy", "torch") and random.random() < 0.1 else "C"
+    order = "F" if front_end in ("cupy", NVMATH, "torch") and random.random() < 0.1 else "C"
     smooth = random.random() < 0.7
     while True:
         sides = [log_uniform(random, 4, 2**23 if ndim == 1 else 8192) for _ in range(ndim)]
@@ -51,8 +53,8 @@ def random_call(random: Random, front_end: str) -> Transform:
 
 
 def _peaks(name: str, device: int, calls: int, seed: str) -> list[Record]:
-    card = CudaDevice(device)
     front_end = open_front_end(name, device, _BYTES_A_PROCESS * 9 // 10 if name.startswith("jax") else None)
+    card = CudaDevice(device)
 
     def outside_bytes() -> int | None:
         held = card.process_bytes()
@@ -119,9 +121,10 @@ def _sized_calls(device: int, on: str, names: list[str], seed: str) -> list[Job]
     for name in names * _SIZED_CALLS:
         while batch_axis(t := random_call(random, name)) is None:
             pass
-        batch = max_batch(t, on, front_end=name, memory=_BYTES_A_PROCESS)
+        asked = "cupy" if name == NVMATH else name
+        batch = max_batch(t, on, front_end=asked, memory=_BYTES_A_PROCESS)
         t = t.reshaped(tuple(batch if axis == batch_axis(t) else side for axis, side in enumerate(t.shape)))
-        rows = footprint(t, on, front_end=name).rows
+        rows = footprint(t, on, front_end=asked).rows
         limit = _BYTES_A_PROCESS - sum(row.bytes or 0 for row in rows if not row.in_peak and row.name != HOLES)
         jobs.append(partial(_sized_call, name, device, t, on, limit))
     return jobs
@@ -130,7 +133,7 @@ def _sized_calls(device: int, on: str, names: list[str], seed: str) -> list[Job]
 def measure(device: int) -> list[Record]:
     """Front ends that are not installed are left out, and so are the sized calls on a card with no survey."""
     setup = open_library("cufft", device).describe()
-    names = [name for name in _SHARES if importlib.util.find_spec(name.partition("-")[0])]
+    names = [name for name in _SHARES if importlib.util.find_spec(_MODULES.get(name, name))]
     seed = f"{setup.card} {datetime.datetime.now().isoformat()}"  # No run repeats the calls of another.
     jobs: list[Job] = [
         partial(_peaks, name, device, _SHARES[name][1], f"{name} {index} {seed}")
