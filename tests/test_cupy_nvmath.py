@@ -1,10 +1,20 @@
 """The ledger under CuPy 14.3, whose `cupy.fft` goes through nvmath."""
 
+import os
+from dataclasses import asdict
+
+import pandas as pd
 import pytest
 
 import fftatlas as fa
+from fftatlas.ledger.front_ends import NVMATH
 from fftatlas.ledger.front_ends.cupy_nvmath import needs_copy
 from fftatlas.ledger.trace import Call
+from fftatlas.measure.studies import allocators
+from fftatlas.measure.studies.findings import ledger_against_peaks
+from fftatlas.records.catalog import match_targets
+from fftatlas.records.studies import Study, study_path, write_study
+from fftatlas.units import MIB
 
 ON = "h200/cuda-13.0"
 MIDDLE_C2R = fa.Transform((512, 256, 768), "complex64", axes=1, kind="c2r")
@@ -54,3 +64,31 @@ def test_max_batch_leaves_room_for_both_copies():
 def test_calls_that_stay_on_cupys_own_plans_are_not_held_to_it(t, on, shared):
     ledger = fa.footprint(t, on, front_end="cupy", shared=shared)
     assert (ledger.status, nvmath_notes(ledger)) == ("ok", [])
+
+
+@pytest.mark.parametrize(("name", "accelerators"), [("cupy", "cub"), (NVMATH, "cub,nvmath")])
+def test_the_study_chooses_the_route_before_it_opens_cupy(monkeypatch, name, accelerators):
+    monkeypatch.setenv("CUPY_ACCELERATORS", "cutensor")
+    monkeypatch.setattr(allocators, "Cupy", lambda *_: os.environ["CUPY_ACCELERATORS"])
+    assert allocators.open_front_end(name, 0, None) == accelerators
+
+
+def test_a_studied_call_is_compared_with_the_ledger_of_its_own_route():
+    rows = pd.DataFrame(asdict(MIDDLE_C2R) | {"front_end": name, "peak_bytes": 1} for name in ("cupy", NVMATH))
+    rows.attrs["on"] = ON
+    arrays = ledger_against_peaks(rows)["predicted"] / MIDDLE_C2R.array_bytes
+    assert list(arrays) == pytest.approx([3, 4], rel=0.01)
+
+
+@pytest.mark.parametrize("larger", ["cupy", NVMATH])
+def test_the_ledger_leaves_room_for_the_larger_routes_library(user_data, larger):
+    records = [
+        {"front_end": name, "part": part, "shape": [64], "outside_bytes": mib * MIB}
+        for name in ("cupy", NVMATH)
+        for part, mib in (("context", 500), ("call", 900 if name == larger else 600))
+    ]
+    (target,) = match_targets("h200/cufft-12.0.0")
+    path = study_path(user_data / target.name, "front_ends")
+    write_study(path, Study(records, {"setup": asdict(target.manifest.setup)}))
+    rows = {row.name: row.bytes for row in fa.footprint(MIDDLE_C2R, ON, front_end="cupy").rows}
+    assert (rows["context"], rows["library and kernels"]) == (500 * MIB, 400 * MIB)
