@@ -2,11 +2,13 @@
 
 import os
 from dataclasses import asdict
+from functools import partial
 
 import pandas as pd
 import pytest
 
 import fftatlas as fa
+from fftatlas.ledger.footprint import HOLES
 from fftatlas.ledger.front_ends import NVMATH
 from fftatlas.ledger.front_ends.cupy_nvmath import needs_copy
 from fftatlas.ledger.trace import Call
@@ -45,6 +47,26 @@ def test_a_call_that_nvmath_copies_twice_fits_only_with_room_for_both():
     assert "1.51 GiB" in nvmath_notes(ledger)[0]
     rooms = (ledger.needed_bytes + int(arrays * MIDDLE_C2R.array_bytes) for arrays in (0.5, 1.1))
     assert [fa.footprint(MIDDLE_C2R, ON, front_end="cupy", memory=room).fits for room in rooms] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype", "axes", "kind", "measured"),
+    [
+        ((261, 12, 12, 356), "complex64", (1, 2), "c2r", 294360064),
+        ((1065, 14, 8, 20), "complex128", (1,), "c2r", 103603712),
+        ((6462, 28, 14), "complex128", (2,), "c2r", 107115008),
+        ((810, 405, 14), "complex64", (0, 1, 2), "c2r", 78733824),
+        ((252, 14, 7, 292), "complex64", (0, 1), "c2c", 173070848),
+        ((80, 3750, 14), "complex64", (0, 1, 2), "c2c", 100800512),
+        ((177, 9, 17, 51), "complex128", (3,), "c2c", 66295808),
+        ((29, 1563, 39), "complex128", (0, 1, 2), "c2c", 84853760),
+    ],
+)
+def test_an_inverse_with_a_short_side_does_not_fit_in_less_than_it_took(shape, dtype, axes, kind, measured):
+    """The peaks are an H100's, under CuPy 14.3 and CUDA 13.0."""
+    ask = partial(fa.footprint, fa.Transform(shape, dtype, axes, kind), "h100/cuda-13.0", front_end="cupy")
+    outside = sum(row.bytes for row in ask().rows if not row.in_peak and row.name != HOLES)
+    assert [ask(memory=outside + room).fits for room in (measured - MIB, 2 * measured)] == [False, True]
 
 
 def test_max_batch_leaves_room_for_both_copies():

@@ -120,7 +120,7 @@ class Accountant:
             if is_clearly_more(most, than=max(each.peak_bytes or 0 for each in (ledger, *others))):
                 ledger.notes += (
                     f"through nvmath, the default from CuPy 14.3, it may need {format_bytes(most)} at its peak "
-                    "(modelled from the source), which must fit too",
+                    "(modelled), which must fit too",
                 )
                 others += routed
         ledger.fits = min((each.fits for each in (ledger, *others)), key=(False, None, True).index)

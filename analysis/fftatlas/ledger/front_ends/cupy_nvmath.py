@@ -1,12 +1,15 @@
-"""`cupy.fft` from CuPy 14.3, which goes through nvmath. Modelled from their source, and not measured."""
+"""`cupy.fft` from CuPy 14.3, which goes through nvmath. Modelled from their source, and from an H100's peaks."""
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import batched
 
 from fftatlas.ledger.front_ends import cupy
 from fftatlas.ledger.trace import COPY, INPUT, Call, CannotRunError, Trace
 from fftatlas.sources.cost import Cost
+
+_SHORT_SIDE = 64  # The longest side at which a scaled plan was seen to take an area of its own is 51.
 
 
 def _is_left_to_cupy(call: Call) -> bool:
@@ -29,6 +32,9 @@ def _price(trace: Trace, call: Call, axes: Sequence[int], copies: bool) -> Cost:
     if not copies:
         with suppress(CannotRunError):
             costs.append(trace.price(call.step(call.kind, axes, call.memory_order)))
+    if call.kind != "r2c" and any(1 < call.shape[axis] < _SHORT_SIDE for axis in axes):
+        # An inverse is scaled in a callback, with which a short side can take a whole complex array.
+        costs.append(replace(costs[0], work_bytes=2 * call.real_bytes, work_basis="bound"))
     return max(costs, key=lambda cost: cost.work_bytes or 0)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from fftatlas.advice.nufft import advise_nufft
 from fftatlas.layout import layout_of
 from fftatlas.ledger.footprint import Accountant, footprint, make_run
-from fftatlas.ledger.front_ends import CUPY_THROUGH_NVMATH, NVMATH
+from fftatlas.ledger.front_ends import CUPY_THROUGH_NVMATH, FRONT_ENDS, NVMATH
 from fftatlas.sources.accuracy import work_verdict
 from fftatlas.transform import COMPLEX_DTYPE, Transform
 
@@ -23,9 +23,10 @@ def ledger_against_peaks(front_ends: pd.DataFrame) -> pd.DataFrame:
     results = []
     for row in calls.itertuples():
         t = transform_of(row)
-        if row.front_end == NVMATH:
-            run = make_run(t, front_ends.attrs["on"], front_end="cupy")
-            ledger = Accountant(run).ledger_in(run, CUPY_THROUGH_NVMATH)
+        if row.front_end == NVMATH:  # CuPy falls back on its own plans, so `fits` goes by the larger of the two.
+            accountant = Accountant(run := make_run(t, front_ends.attrs["on"], front_end="cupy"))
+            routes = (accountant.ledger_in(run, route) for route in (FRONT_ENDS["cupy"], CUPY_THROUGH_NVMATH))
+            ledger = max(routes, key=lambda each: each.peak_bytes or 0)
         else:
             ledger = footprint(t, front_ends.attrs["on"], front_end=row.front_end)
         results.append((row.front_end, str(t), row.peak_bytes, ledger.peak_bytes))
