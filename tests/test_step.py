@@ -18,6 +18,8 @@ from fftatlas.gpu.step import check_array, kernel_strides
 from fftatlas.gpu.tiles import Chip, best_tiles, every_tile
 from fftatlas.layout import layout_of
 from fftatlas.libraries.protocol import RefusedError
+from fftatlas.measure.studies import stored
+from fftatlas.measure.studies.convolution import rates
 from step_checks import assert_close, launch_on_host, noise, one_tile_of_each_kind, stepped
 
 FFTS = {size: {size: 0} for size in range(2, 33)} | {64: {8: 64 * 16}, 125: {25: 125 * 16}}
@@ -204,3 +206,9 @@ def test_a_cache_that_is_damaged_or_cannot_be_written_is_only_empty(tmp_path, mo
     monkeypatch.setenv("FFTATLAS_CACHE", str(path))
     cache.remember("key", b"content")
     assert cache.recall("key") is None
+
+
+def test_a_convolution_route_that_did_not_run_has_no_rate():
+    rows = stored("convolution", "h100")
+    rows.loc[rows["route"] == "callback", "seconds"] = math.nan
+    assert set(rates(rows)["route"]) == {"plain", "fused"}

@@ -52,7 +52,11 @@ def _routes(timer: Timer, t: Transform) -> list[Record]:
         timer.fill(x.reshape(-1).view("uint8"), t.precision)
         expected = np.fft.ifft(np.fft.fft(x[-8:].get().astype("complex128")) * phases)
         if route == "callback":
-            run = _with_callback(t, kernel, x)
+            try:
+                run = _with_callback(t, kernel, x)
+            except cupy.cuda.cufft.CuFFTError as refusal:  # A failure is a result.
+                records.append({"route": route, "failure": str(refusal)})
+                continue
         else:
             run = partial(SpectralStep(t.shape, t.dtype, kernel, t.axes, route), x)
         run()
@@ -77,6 +81,6 @@ def measure(device: int) -> list[Record]:
 def rates(rows: pd.DataFrame) -> pd.DataFrame:
     """A pass takes as long as a copy. The operations are those of two transforms, at 5 N log2 N each."""
     copies = rows.query("route == 'copy'").set_index(["dtype", "length"])["seconds"].rename("copy_seconds")
-    ran = rows.query("route != 'copy'").join(copies, on=["dtype", "length"])
+    ran = rows.query("route != 'copy'").dropna(subset="seconds").join(copies, on=["dtype", "length"])
     operations = 2 * 5 * ran["length"] * np.log2(ran["length"]) * ran["batch"]
     return ran.assign(passes=ran["seconds"] / ran["copy_seconds"], gflops=operations / ran["seconds"] / 1e9)
