@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 import shutil
+import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -89,6 +90,18 @@ def test_readme_figures_are_those_of_the_data():
     assert f"On {len(ratios)} random calls" in prose
     assert f"within 2 % on {(ratios <= 1.02).sum()}," in prose
     assert re.findall(r"(\d+\.\d+) %", prose) == [f"{100 * share:.1f}" for share in shares]
+
+
+def test_readme_speed_up_is_that_of_the_benchmark():
+    rows = stored("step_speed", "h100")
+    requests = rows.groupby([rows["request"].map(tuple), rows["axes"].map(tuple), "dtype"])
+    speedups = [
+        runs.query("method in ('cupy', 'torch', 'jax')")["seconds"].min()
+        / runs.query("size == 'advised' and method == 'step'")["seconds"].item()
+        for _, runs in requests
+    ]
+    assert len(speedups) >= 26
+    assert f"{statistics.geometric_mean(speedups):.1f} times as fast" in README
 
 
 def test_readme_and_contents_list_every_page():

@@ -18,19 +18,27 @@ from guide.studies import basis, sides, study
 
 CARDS = {"H100": "h100/cufft-12.0.0", "H200": "h200/cufft-12.0.0"}
 PEERS = {"cupy": "CuPy", "torch": "PyTorch", "jax": "JAX"}
-SIZES = {"peers": "at the peers' size", "advised": "at a transform's advised size"}
+SIZES = {"peers": "peers' size", "advised": "advised size"}
+H100, H200 = CARDS.values()
+Figures = dict[str, Callable[[pd.DataFrame], str]]
+
+
+def _requests(rows: pd.DataFrame) -> Iterable[pd.DataFrame]:
+    keys = [rows["request"].map(sides), rows["axes"].map(sides), "dtype"]
+    return (runs for _, runs in rows.groupby(keys, sort=False))
 
 
 @cache
-def compared(name: str = "step_speed") -> pd.DataFrame:
+def compared(on: str = H100, name: str = "step_speed") -> pd.DataFrame:
     """A row for each request and size of SpectralStep, beside the request's fastest peer."""
-    rows, found = study(name), []
-    for _, runs in rows.groupby([rows["request"].map(sides), rows["axes"].map(sides), "dtype"], sort=False):
+    found = []
+    for runs in _requests(study(name, on)):
         run = {(row.size, row.method): row for row in runs.itertuples()}
         peers = runs[runs["method"].isin(PEERS)].dropna(subset="seconds")
         peer, cupy, torch = peers.loc[peers["seconds"].idxmin()], run["peers", "cupy"], run["peers", "torch"]
         for size in SIZES:
             step, rank = run[size, "step"], len(cupy.axes)
+            modelled = fa.advise(fa.Transform(step.shape, step.dtype, step.axes), on, max_growth=0, workload="step")
             found.append(
                 step._asdict()
                 | {"rank": rank, "peer": PEERS[peer["method"]], "peer_seconds": peer["seconds"]}
@@ -38,36 +46,85 @@ def compared(name: str = "step_speed") -> pd.DataFrame:
                 | {"share": (2 * rank - 1) * run[size, "copy"].seconds / step.seconds}
                 | {"extra": step.extra_bytes / step.array_bytes, "torch_extra": torch.extra_bytes / torch.array_bytes}
                 | {"plain_speedup": peer["seconds"] / run["peers", "plain"].seconds}
+                | {"advice_gain": run["peers", "step"].seconds / run["advised", "step"].seconds}
+                | {"model_error": abs((modelled[0].seconds or math.nan) / step.seconds - 1)}
             )
     return pd.DataFrame(found)
 
 
-def at(size: str) -> pd.DataFrame:
-    return compared()[compared()["size"] == size]
+def at(size: str, on: str = H100) -> pd.DataFrame:
+    return compared(on)[compared(on)["size"] == size]
 
 
-def gain(speedups: Iterable[float]) -> str:
-    return words.ratio(statistics.geometric_mean(speedups), 1)
+def versions() -> str:
+    ran = study("step_speed", H100).groupby("method")["version"].first()
+    return words.listed(f"{name} {ran[method].partition('+')[0]}" for method, name in PEERS.items())
+
+
+def gain(speedups: Iterable[float], digits: int = 1) -> str:
+    return words.ratio(statistics.geometric_mean(speedups), digits)
+
+
+def _side_by_side(figures: Figures, frames: dict[str, pd.DataFrame], caption: str, *on: str) -> Html:
+    body = [[name, *map(figure, frames.values())] for name, figure in figures.items()]
+    return table(["", *frames], body, f"{caption} Basis: measured on {words.listed(on)}.")
 
 
 def summary() -> Html:
-    figures: dict[str, Callable[[pd.DataFrame], str]] = {
+    figures: Figures = {
         "Speed-up, geometric mean": lambda f: gain(f["speedup"]),
         "… in 2-D": lambda f: gain(f.query("rank == 2")["speedup"]),
         "… in 3-D": lambda f: gain(f.query("rank == 3")["speedup"]),
         "… the worst request": lambda f: words.ratio(f["speedup"].min(), 1),
         "Share of the pass limit, median": lambda f: words.percent(f["share"].median(), 0),
         "Requests with a work area": lambda f: f"{(f['work_bytes'] > 0).sum()} of {len(f)}",
-        "Memory beyond array and kernel, at most": lambda f: f"{words.percent(f['extra'].max())} of the array",
+        "Memory beyond array and kernel, at most": lambda f: words.percent(f["extra"].max()),
         "Error over plain CuPy's, at most": lambda f: words.ratio(f["error_ratio"].max(), 1),
     }
-    body = [[name, *(figure(at(size)) for size in SIZES)] for name, figure in figures.items()]
-    caption = f"Against the fastest peer of each request. Basis: {basis(study('step_speed'))}."
-    return table(["", *(label.capitalize() for label in SIZES.values())], body, caption)
+    frames = {f"H100, {label}": at(size) for size, label in SIZES.items()}
+    frames["H200, peers' size, earlier build"] = at("peers", H200)
+    caption = "Against the fastest peer of each request. Memory is a share of the array."
+    return _side_by_side(figures, frames, caption, H100, H200)
 
 
-def speedups() -> Html:
-    frame = compared()
+def advice() -> Html:
+    figures: Figures = {
+        "Advised size over the peers' size, geometric mean": lambda f: gain(f["advice_gain"], 2),
+        "… the best request": lambda f: words.ratio(f["advice_gain"].max(), 2),
+        "… the worst request": lambda f: words.ratio(f["advice_gain"].min(), 2),
+        "Error of the modelled time, median": lambda f: words.percent(f["model_error"].median()),
+        "… at most": lambda f: words.percent(f["model_error"].max()),
+    }
+    caption = "The benchmark's steps at both sizes. The model is fitted to none of them."
+    return _side_by_side(figures, {"H100": compared()}, caption, H100)
+
+
+def example() -> Html:
+    """The running example on the H200, at the peers' size and at the advised one."""
+    body = [
+        [
+            f"{sides(row.shape)}, {row.rank}-D" + ", advised" * (row.size == "advised"),
+            words.duration(row.seconds),
+            words.ratio(row.speedup, 1),
+            words.percent(row.share, 0),
+        ]
+        for row in compared(H200, "step_example").itertuples()
+    ]
+    caption = "On an H200, in complex128, with pyvkfft installed. The speed-up is over the fastest peer at 600×768×768."
+    return table(["Shape", "Step", "Speed-up", "Of the limit"], body, f"{caption} Basis: measured on {H200}.")
+
+
+def fused_passes() -> Html:
+    def panel(on: str, precision: str) -> Html:
+        rows = study("step_passes", on)
+        caption = "The fastest fused pass along a strided axis, by its length and by how the rows are aligned."
+        return chart(charts.step_passes(best_passes(rows), precision), caption, basis=basis(rows))
+
+    return choose(panel, Card=CARDS, Precision={"single": "single", "double": "double"})
+
+
+def _speedups(on: str) -> Html:
+    frame = compared(on)
     data = frame[["speedup", "dtype", "route"]].assign(
         shape=frame["shape"].map(sides),
         size=frame["size"].map(SIZES),
@@ -85,10 +142,11 @@ def speedups() -> Html:
             tooltip=["shape", "dtype", "speedup", "route"],
         )
     )
-    return chart(drawn, "Each request, at both sizes. A point's tip names its route.", basis=basis(study("step_speed")))
+    caption = "Each request, at both sizes. A point's tip names its route."
+    return chart(drawn, caption, basis=basis(study("step_speed", on)))
 
 
-def every_request() -> Html:
+def _every_request(on: str) -> Html:
     body = [
         [
             sides(row.shape),
@@ -98,36 +156,38 @@ def every_request() -> Html:
             words.ratio(row.speedup, 1),
             words.percent(row.share, 0),
         ]
-        for row in compared().itertuples()
+        for row in compared(on).itertuples()
     ]
     headers = ["Shape", "Kind", "Fastest peer", "Step", "Speed-up", "Of the limit"]
-    return tag(
-        "details", tag("summary", "Every request"), table(headers, body, f"Basis: {basis(study('step_speed'))}.")
+    caption = f"Basis: {basis(study('step_speed', on))}."
+    return tag("details", tag("summary", "Every request"), table(headers, body, caption))
+
+
+def requests() -> Html:
+    return join(_speedups(H100), _every_request(H100))
+
+
+def _rough(on: str) -> pd.DataFrame:
+    runs = (runs.set_index("method") for runs in _requests(study("step_rough", on)))
+    return pd.DataFrame(
+        run.loc["step"].to_dict()
+        | {method: run["seconds"][method] / run["seconds"]["step"] for method in ("cupy", "plain")}
+        | {"error_ratio": run["error"]["step"] / run["error"]["cupy"]}
+        for run in runs
     )
 
 
-def example() -> Html:
-    """The running example at the peers' size and at the step's advised one, beside the model."""
-    rows, body = study("step_example"), []
-    for row in compared("step_example").itertuples():
-        step = fa.Transform(row.shape, row.dtype, row.axes)
-        (modelled,) = fa.advise(step, rows.attrs["on"], max_growth=0, workload="step")
-        shape = f"{sides(row.shape)}, {row.rank}-D" + ", advised" * (row.size == "advised")
-        figures = words.duration(row.seconds), words.ratio(row.speedup, 1), words.percent(row.share, 0)
-        body.append([shape, *figures, words.duration(modelled.seconds)])
-    caption = "In complex128, with pyvkfft installed. The speed-up is over the fastest peer at 600×768×768. "
-    caption += f"Basis: {basis(rows)}; the last column is modelled."
-    return table(["Shape", "Step", "Speed-up", "Of the limit", "Model"], body, caption)
-
-
-def _fused_passes(on: str, precision: str) -> Html:
-    rows = study("step_passes", on)
-    caption = "The fastest fused pass along a strided axis, by its length and by how the rows are aligned."
-    return chart(charts.step_passes(best_passes(rows), precision), caption, basis=basis(rows))
-
-
-def fused_passes() -> Html:
-    return choose(_fused_passes, Card=CARDS, Precision={"single": "single", "double": "double"})
+def rough() -> Html:
+    figures: Figures = {
+        "Requests whose route uses VkFFT": lambda f: f"{f['route'].str.contains('VkFFT').sum()} of {len(f)}",
+        "Speed-up over CuPy, geometric mean": lambda f: gain(f["cupy"]),
+        "Speed-up over the plain cuFFT route": lambda f: gain(f["plain"]),
+        "… the worst request": lambda f: words.ratio(f["plain"].min(), 1),
+        "Largest work area": lambda f: words.arrays((f["work_bytes"] / f["array_bytes"]).max()),
+        "Error over plain CuPy's, at most": lambda f: words.ratio(f["error_ratio"].max(), 1),
+    }
+    caption = "Requests at their own random sides, with pyvkfft installed."
+    return _side_by_side(figures, {"H100": _rough(H100)}, caption, H100)
 
 
 def passes(route: str) -> str:
