@@ -47,7 +47,7 @@ def _routes(timer: Timer, t: Transform) -> list[Record]:
     import cupy
 
     phases = np.exp(2j * np.pi * np.random.default_rng(0).random(t.shape[1])).astype(t.dtype)
-    x, kernel, records = cupy.empty(t.shape, t.dtype), cupy.array(phases), []
+    x, kernel, records = cupy.empty(t.shape, t.dtype), cupy.array(phases), list[Record]()
     for route in ("plain", "callback", "fused"):
         timer.fill(x.reshape(-1).view("uint8"), t.precision)
         expected = np.fft.ifft(np.fft.fft(x[-8:].get().astype("complex128")) * phases)
