@@ -61,8 +61,8 @@ def versions() -> str:
     return words.listed(f"{name} {ran[method].partition('+')[0]}" for method, name in PEERS.items())
 
 
-def gain(speedups: Iterable[float], digits: int = 1) -> str:
-    return words.ratio(statistics.geometric_mean(speedups), digits)
+def gain(speedups: Iterable[float]) -> str:
+    return words.ratio(statistics.geometric_mean(speedups), 1)
 
 
 def _side_by_side(figures: Figures, frames: dict[str, pd.DataFrame], caption: str, *on: str) -> Html:
@@ -89,9 +89,9 @@ def summary() -> Html:
 
 def advice() -> Html:
     figures: Figures = {
-        "Advised size over the peers' size, geometric mean": lambda f: gain(f["advice_gain"], 2),
-        "… the best request": lambda f: words.ratio(f["advice_gain"].max(), 2),
-        "… the worst request": lambda f: words.ratio(f["advice_gain"].min(), 2),
+        "Advised size over the peers' size, geometric mean": lambda f: gain(f["advice_gain"]),
+        "… the best request": lambda f: words.ratio(f["advice_gain"].max(), 1),
+        "… the worst request": lambda f: words.ratio(f["advice_gain"].min(), 1),
         "Error of the modelled time, median": lambda f: words.percent(f["model_error"].median()),
         "… at most": lambda f: words.percent(f["model_error"].max()),
     }
