@@ -38,7 +38,6 @@ def compared(on: str = H100, name: str = "step_speed") -> pd.DataFrame:
         peer, cupy, torch = peers.loc[peers["seconds"].idxmin()], run["peers", "cupy"], run["peers", "torch"]
         for size in SIZES:
             step, rank = run[size, "step"], len(cupy.axes)
-            modelled = fa.advise(fa.Transform(step.shape, step.dtype, step.axes), on, max_growth=0, workload="step")
             found.append(
                 step._asdict()
                 | {"rank": rank, "peer": PEERS[peer["method"]], "peer_seconds": peer["seconds"]}
@@ -47,7 +46,6 @@ def compared(on: str = H100, name: str = "step_speed") -> pd.DataFrame:
                 | {"extra": step.extra_bytes / step.array_bytes, "torch_extra": torch.extra_bytes / torch.array_bytes}
                 | {"plain_speedup": peer["seconds"] / run["peers", "plain"].seconds}
                 | {"advice_gain": run["peers", "step"].seconds / run["advised", "step"].seconds}
-                | {"model_error": abs((modelled[0].seconds or math.nan) / step.seconds - 1)}
             )
     return pd.DataFrame(found)
 
@@ -87,6 +85,12 @@ def summary() -> Html:
     return _side_by_side(figures, frames, caption, H100, H200)
 
 
+def _model_error(run: pd.Series) -> float:
+    step = fa.Transform(run["shape"], run["dtype"], run["axes"])
+    (modelled,) = fa.advise(step, H100, max_growth=0, workload="step")
+    return float(abs((modelled.seconds or math.nan) / run["seconds"] - 1))
+
+
 def advice() -> Html:
     figures: Figures = {
         "Advised size over the peers' size, geometric mean": lambda f: gain(f["advice_gain"]),
@@ -96,7 +100,8 @@ def advice() -> Html:
         "… at most": lambda f: words.percent(f["model_error"].max()),
     }
     caption = "The benchmark's steps at both sizes. The model is fitted to none of them."
-    return _side_by_side(figures, {"H100": compared()}, caption, H100)
+    runs = compared().assign(model_error=compared().apply(_model_error, axis=1))
+    return _side_by_side(figures, {"H100": runs}, caption, H100)
 
 
 def example() -> Html:
@@ -111,7 +116,8 @@ def example() -> Html:
         for row in compared(H200, "step_example").itertuples()
     ]
     caption = "On an H200, in complex128, with pyvkfft installed. The speed-up is over the fastest peer at 600×768×768."
-    return table(["Shape", "Step", "Speed-up", "Of the limit"], body, f"{caption} Basis: measured on {H200}.")
+    caption += f" Basis: {basis(study('step_example', H200))}."
+    return table(["Shape", "Step", "Speed-up", "Of the limit"], body, caption)
 
 
 def fused_passes() -> Html:
