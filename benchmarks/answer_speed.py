@@ -71,6 +71,13 @@ def ledgers(on):
     show("remedies, ms", [milliseconds(partial(fa.remedies, ledger)) for ledger in crowded])
 
 
+def nuffts(on):
+    asked = [draw((100, 600), 3).shape[1:] for _ in range(20)]
+    for name, options in {"default": {}, "widest": {"upsampfac": 1.5, "max_growth": 1}}.items():
+        calls = [partial(fa.advise_nufft, modes, on, **options) for modes in asked]
+        show(f"advise_nufft in 3-D, {name} search, ms", [milliseconds(call) for call in calls])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--on", default="h200")
@@ -92,6 +99,7 @@ def main():
         show(f"advise, three free {size} sides, ms", [milliseconds(partial(advise, t)) for t in asked], 30)
     if fa.footprint(fa.Transform(64), arguments.on, front_end="raw").fits:
         ledgers(arguments.on)
+        nuffts(arguments.on)
 
 
 if __name__ == "__main__":

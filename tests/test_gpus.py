@@ -1,7 +1,6 @@
 """Runs over several cards: a shared batch, heFFTe, and cuFFT Xt."""
 
 import json
-import time
 from pathlib import Path
 
 import pytest
@@ -9,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fftatlas as fa
+from effort import calls_made
 from fftatlas.layout import layout_of
 from fftatlas.ledger.front_ends import FRONT_ENDS, ONE_CARD, cufft_xt
 from fftatlas.ledger.front_ends.heffte import WORKSPACE
@@ -154,10 +154,11 @@ def test_a_bad_count_gets_one_line(command, words, cause):
 
 @pytest.mark.parametrize("front_end", ["raw", "heffte-pencils"])
 @pytest.mark.parametrize("gpus", [2, 65536])
-def test_an_absurd_run_is_answered_quickly(command, front_end, gpus):
-    start = time.process_time()
-    assert command(f"fit 25000^3 --on h200/cufft-12.0.0 --front-end {front_end} --gpus {gpus}").status == 0
-    assert time.process_time() - start < 2
+def test_an_absurd_run_is_answered_with_little_work(command, front_end, gpus):
+    def answer():
+        assert command(f"fit 25000^3 --on h200/cufft-12.0.0 --front-end {front_end} --gpus {gpus}").status == 0
+
+    assert calls_made(answer) < 1_000_000
 
 
 @pytest.mark.parametrize(("side", "shares"), [(768, 2), (800, 1)])

@@ -3,13 +3,13 @@
 import json
 import math
 import re
-import time
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fftatlas as fa
+from effort import calls_made
 from fftatlas.ledger.nufft import fine_side
 from fftatlas.lengths import roughness
 from fftatlas.measure.studies import stored
@@ -126,10 +126,8 @@ def test_bad_input_gets_one_line_with_the_cause(command, words, cause):
 
 
 @pytest.mark.parametrize("modes", ["2147483647", "500x510x520", "20000x30000", "200x3001x1002"])
-def test_the_widest_search_is_quick(modes):
-    start = time.process_time()
-    fa.advise_nufft(modes, "h200", upsampfac=1.5, max_growth=1)
-    assert time.process_time() - start < 2
+def test_the_widest_search_is_bounded(modes):
+    assert calls_made(lambda: fa.advise_nufft(modes, "h200", upsampfac=1.5, max_growth=1)) < 3_000_000
 
 
 @pytest.mark.gpu

@@ -3,11 +3,11 @@
 import shutil
 import subprocess
 import sys
-import time
 
 import pytest
 
 import fftatlas as fa
+from effort import calls_made, peak_bytes
 from fftatlas.records.catalog import SHIPPED_DATA
 
 T = fa.Transform((8, 700, 700), axes=(1, 2))
@@ -38,19 +38,24 @@ main()
 
 
 @pytest.mark.parametrize("name", ABSURD)
-def test_absurd_input_is_refused_within_a_second(name):
-    start = time.process_time()
-    with pytest.raises(fa.InputError, match=r"^.{,200}$"):
-        ABSURD[name]()
-    assert time.process_time() - start < 1
+def test_absurd_input_is_refused_without_going_through_it(name):
+    def refuse():
+        with pytest.raises(fa.InputError, match=r"^.{,200}$"):
+            ABSURD[name]()
+
+    fa.footprint(T, "h200", front_end="raw")  # Loads the survey.
+    assert calls_made(refuse) < 500_000
+    assert peak_bytes(refuse) < 2 * len(LONG)
 
 
-def test_a_huge_run_file_is_refused_within_a_second(command, tmp_path):
+def test_a_huge_run_file_is_refused_without_reading_it(command, tmp_path):
     with (tmp_path / "run.toml").open("wb") as file:
         file.truncate(2**28)
-    start = time.process_time()
-    assert "the limit" in command("fit", tmp_path / "run.toml").complaint
-    assert time.process_time() - start < 1
+
+    def refuse():
+        assert "the limit" in command("fit", tmp_path / "run.toml").complaint
+
+    assert peak_bytes(refuse) < 2**25
 
 
 @pytest.mark.parametrize("words", ["cost 700^2", "advise 700^2", "fit 700^2 --front-end cupy"])
