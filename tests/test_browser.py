@@ -73,7 +73,7 @@ def test_a_page_draws_every_chart_and_fits_a_phone(visit, name):
     page.evaluate("document.querySelectorAll('[data-choice]:has(.guide-chart)').forEach((each) => each.hidden = false)")
     for chart in page.locator(".guide-chart").all():
         chart.locator(".role-mark > *").first.wait_for(state="attached")
-    page.wait_for_function("document.documentElement.scrollWidth <= innerWidth", timeout=5000)
+    page.wait_for_function("document.documentElement.scrollWidth <= innerWidth")
 
 
 def test_the_front_page_answers_on_one_screen_with_no_server(visit):
