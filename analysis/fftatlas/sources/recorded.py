@@ -1,7 +1,7 @@
 """Answers from a survey."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from fftatlas.layout import Layout, layout_of
 from fftatlas.records.catalog import Target
@@ -12,6 +12,8 @@ from fftatlas.sources.rules import rules_for
 from fftatlas.sources.time_model import plan_family
 from fftatlas.transform import Transform
 
+_MOST_REMEMBERED = 1024
+
 
 class Recorded:
     is_live = False
@@ -20,6 +22,7 @@ class Recorded:
         self.target, self.name, self.setup, self.older = target, target.name, target.manifest.setup, older
         self._given_model = model
         self._rules = rules_for(self.setup.library)
+        self._seconds = lru_cache(_MOST_REMEMBERED)(self._modelled_seconds)  # A search asks again for what it lists.
 
     @cached_property
     def model(self) -> Model:
@@ -29,6 +32,9 @@ class Recorded:
         return self._figures(transform, layout_of(transform))
 
     plan = estimate
+
+    def _modelled_seconds(self, layout: Layout, inplace: bool) -> float | None:
+        return self.model.time.predict(layout, inplace) if self.model.time else None
 
     def _figures(self, transform: Transform, layout: Layout, with_time: bool = True) -> Cost:
         model, cost = self.model, Cost(transform, self.name)
@@ -46,7 +52,7 @@ class Recorded:
             cost.work_accuracy = None if is_bound else model.work_accuracy.get(work_class(layout))
         if seconds is not None:
             cost.seconds, cost.plan_seconds, cost.time_basis = seconds, plan_seconds, "measured"
-        elif with_time and model.time and (seconds := model.time.predict(layout, transform.inplace)):
+        elif with_time and model.time and (seconds := self._seconds(layout, transform.inplace)):
             cost.seconds, cost.time_basis = seconds, "sampled" if model.times_from else "modelled"
             cost.plan_seconds = model.time.plan_seconds.get(plan_family(layout))
             cost.time_accuracy = model.time_accuracy.get(time_class(layout, transform.array_bytes, model.time))
