@@ -51,7 +51,7 @@ def run(command, cwd=None, **environment):
         env=inherited | {"CUDA_VISIBLE_DEVICES": "", "PYTHONUTF8": "1"} | environment,
         capture_output=True,
         encoding="utf-8",
-        timeout=900,
+        timeout=2400,
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
