@@ -63,9 +63,9 @@ def gain(speedups: Iterable[float]) -> str:
     return words.ratio(statistics.geometric_mean(speedups), 1)
 
 
-def _side_by_side(figures: Figures, frames: dict[str, pd.DataFrame], caption: str, *on: str) -> Html:
+def _side_by_side(figures: Figures, frames: dict[str, pd.DataFrame], caption: str, *studies: pd.DataFrame) -> Html:
     body = [[name, *map(figure, frames.values())] for name, figure in figures.items()]
-    return table(["", *frames], body, f"{caption} Basis: measured on {words.listed(on)}.")
+    return table(["", *frames], body, f"{caption} Basis: {basis(*studies)}.")
 
 
 def summary() -> Html:
@@ -82,7 +82,7 @@ def summary() -> Html:
     frames = {f"H100, {label}": at(size) for size, label in SIZES.items()}
     frames["H200, peers' size, earlier build"] = at("peers", H200)
     caption = "Against the fastest peer of each request. Memory is a share of the array."
-    return _side_by_side(figures, frames, caption, H100, H200)
+    return _side_by_side(figures, frames, caption, study("step_speed", H100), study("step_speed", H200))
 
 
 def _model_error(run: pd.Series) -> float:
@@ -101,7 +101,7 @@ def advice() -> Html:
     }
     caption = "The benchmark's steps at both sizes. The model is fitted to none of them."
     runs = compared().assign(model_error=compared().apply(_model_error, axis=1))
-    return _side_by_side(figures, {"H100": runs}, caption, H100)
+    return _side_by_side(figures, {"H100": runs}, caption, study("step_speed", H100))
 
 
 def example() -> Html:
@@ -129,8 +129,8 @@ def fused_passes() -> Html:
     return choose(panel, Card=CARDS, Precision={"single": "single", "double": "double"})
 
 
-def _speedups(on: str) -> Html:
-    frame = compared(on)
+def speedups() -> Html:
+    frame = compared()
     data = frame[["speedup", "dtype", "route"]].assign(
         shape=frame["shape"].map(sides),
         size=frame["size"].map(SIZES),
@@ -149,10 +149,10 @@ def _speedups(on: str) -> Html:
         )
     )
     caption = "Each request, at both sizes. A point's tip names its route."
-    return chart(drawn, caption, basis=basis(study("step_speed", on)))
+    return chart(drawn, caption, basis=basis(study("step_speed", H100)))
 
 
-def _every_request(on: str) -> Html:
+def every_request() -> Html:
     body = [
         [
             sides(row.shape),
@@ -162,19 +162,15 @@ def _every_request(on: str) -> Html:
             words.ratio(row.speedup, 1),
             words.percent(row.share, 0),
         ]
-        for row in compared(on).itertuples()
+        for row in compared().itertuples()
     ]
     headers = ["Shape", "Kind", "Fastest peer", "Step", "Speed-up", "Of the limit"]
-    caption = f"Basis: {basis(study('step_speed', on))}."
+    caption = f"Basis: {basis(study('step_speed', H100))}."
     return tag("details", tag("summary", "Every request"), table(headers, body, caption))
 
 
-def requests() -> Html:
-    return join(_speedups(H100), _every_request(H100))
-
-
-def _rough(on: str) -> pd.DataFrame:
-    runs = (runs.set_index("method") for runs in _requests(study("step_rough", on)))
+def _rough(rows: pd.DataFrame) -> pd.DataFrame:
+    runs = (runs.set_index("method") for runs in _requests(rows))
     return pd.DataFrame(
         run.loc["step"].to_dict()
         | {method: run["seconds"][method] / run["seconds"]["step"] for method in ("cupy", "plain")}
@@ -193,7 +189,8 @@ def rough() -> Html:
         "Error over plain CuPy's, at most": lambda f: words.ratio(f["error_ratio"].max(), 1),
     }
     caption = "Requests at their own random sides, with pyvkfft installed."
-    return _side_by_side(figures, {"H100": _rough(H100)}, caption, H100)
+    rows = study("step_rough", H100)
+    return _side_by_side(figures, {"H100": _rough(rows)}, caption, rows)
 
 
 def passes(route: str) -> str:

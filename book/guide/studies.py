@@ -29,8 +29,8 @@ def sides(lengths: Any) -> str:
     return "×".join(map(str, lengths))
 
 
-def basis(frame: pd.DataFrame) -> str:
-    return f"measured on {frame.attrs['on']}"
+def basis(*frames: pd.DataFrame) -> str:
+    return f"measured on {words.listed(frame.attrs['on'] for frame in frames)}"
 
 
 def four_plans() -> Html:
