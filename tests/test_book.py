@@ -104,6 +104,23 @@ def test_readme_speed_up_is_that_of_the_benchmark():
     assert f"{statistics.geometric_mean(speedups):.1f} times as fast" in README
 
 
+NO_CALLBACK = """
+from guide import step
+for on in step.CARDS.values():
+    rows = step.study("convolution", on)
+    rows.loc[rows["route"] == "callback", "seconds"] = float("nan")
+print(step.passes("callback"))
+print(step.convolution()._repr_html_())
+"""
+
+
+def test_a_convolution_route_that_did_not_run_keeps_its_column():
+    passes, page = run(["python", "-c", NO_CALLBACK], cwd=ROOT / "book").split("\n", 1)
+    rows = [re.findall(r"<td[^>]*>(.*?)</td>", row) for row in re.findall(r"<tr>(<td.*?)</tr>", page)]
+    assert {tuple(cell == "did not run" for cell in row[2:]) for row in rows} == {(False, True, False)}
+    assert passes == "unknown and unknown"
+
+
 def test_readme_and_contents_list_every_page():
     contents = re.findall(r"(?:root|file): (\w+)", (ROOT / "book" / "_toc.yml").read_text())
     assert sorted(f"{name}.md" for name in contents) == sorted(PAGES)

@@ -196,13 +196,19 @@ def rough() -> Html:
 def passes(route: str) -> str:
     """The median on each card."""
     ran = (rates(study("convolution", on)) for on in CARDS.values())
-    return words.listed(f"{each.loc[each['route'] == route, 'passes'].median():.1f}" for each in ran)
+    counts = (each.loc[each["route"] == route, "passes"] for each in ran)
+    return words.listed("unknown" if each.empty else f"{each.median():.1f}" for each in counts)
+
+
+def _route_cells(runs: pd.DataFrame) -> list[str]:
+    cells = {row.route: f"{words.duration(row.seconds)}, {row.gflops:,.0f}" for row in runs.itertuples()}
+    return [cells.get(route, "did not run") for route in ("plain", "callback", "fused")]
 
 
 def _convolution(on: str) -> Html:
     rows = study("convolution", on)
     body = [
-        [length, dtype, *(f"{words.duration(row.seconds)}, {row.gflops:,.0f}" for row in runs.itertuples())]
+        [length, dtype, *_route_cells(runs)]
         for (dtype, length), runs in rates(rows).groupby(["dtype", "length"], sort=False)
     ]
     caption = f"Time and GFLOP/s, counting 5 N log₂ N for each transform. Basis: {basis(rows)}."
