@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from fftatlas import InputError, NoGpuError, Transform
 from fftatlas.gpu import SpectralStep, cache, compiler, launches
-from fftatlas.gpu.routes import MULTIPLY, SAMPLE_BYTES, Pass, passes_to_time, plain_routes, ranked_routes, sample_of
+from fftatlas.gpu.routes import MULTIPLY, SAMPLE_BYTES, Pass, passes_to_time, plain_routes, ranked_routes, samples_for
 from fftatlas.gpu.step import check_array, kernel_strides
 from fftatlas.gpu.tiles import Chip, best_tiles, every_tile
 from fftatlas.layout import layout_of
@@ -101,7 +101,7 @@ def steps(draw):
 
 @given(steps())
 def test_every_route_transforms_each_axis_once_and_is_timed_on_a_small_sample(t):
-    samples = {each: sample for each in passes_to_time(t, CHIP) if (sample := sample_of(t, each))}
+    samples = {each: sample for each, sample in samples_for(t, passes_to_time(t, CHIP)).items() if sample}
     routes = ranked_routes(t, dict.fromkeys(samples, 1.0))
     assert {route.name for route in routes} == ({"fused", "plain"} if samples else set())
     for route in routes + plain_routes(t):
@@ -109,9 +109,20 @@ def test_every_route_transforms_each_axis_once_and_is_timed_on_a_small_sample(t)
         assert sorted(covered) == sorted(axis for axis in t.axes if t.shape[axis] > 1)
         assert [each.multiplies for each in (*route.outer, route.centre)] == [False] * len(route.outer) + [True]
     for each, sample in samples.items():
-        assert sample.array_bytes <= min(SAMPLE_BYTES, t.array_bytes)
+        is_one_member = math.prod(sample.shape) == math.prod(t.shape[axis] for axis in t.axes) and len(each.axes) > 1
+        assert sample.array_bytes <= (t.array_bytes if is_one_member else min(SAMPLE_BYTES, t.array_bytes))
         assert [sample.shape[axis] for axis in sample.axes] == [t.shape[axis] for axis in each.axes]
         assert each.tile or not each.axes or layout_of(sample).loops <= 64
+
+
+@pytest.mark.parametrize("library", ["cuFFT", "VkFFT"])
+@pytest.mark.parametrize(("first", "is_timed"), [(531, True), (540, False)])
+def test_a_large_plan_of_all_axes_is_timed_only_where_no_tile_has_the_first(first, is_timed, library):
+    t = Transform((3, first, 526, 450), axes=(1, 2, 3))
+    samples = samples_for(t, passes_to_time(t, CHIP, vkfft=True))
+    sample = samples.pop(Pass(t.axes, library=library))
+    assert (sample and math.prod(sample.shape)) == (first * 526 * 450 if is_timed else None)
+    assert all(sample.array_bytes <= SAMPLE_BYTES for each, sample in samples.items() if each.axes != t.axes)
 
 
 def test_the_fastest_route_counts_an_outer_pass_twice():

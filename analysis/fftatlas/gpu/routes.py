@@ -11,7 +11,7 @@ from fftatlas.transform import Transform
 from fftatlas.units import MIB
 
 SAMPLE_BYTES = 128 * MIB
-"""A pass is timed on at most this much: over twice the cache of any card that was tried."""
+"""A pass is timed on this much: over twice the cache of any card that was tried."""
 _MOST_SAMPLE_RUNS = 64
 _LONGEST_VKFFT_STRIDE = 4096  # With more, VkFFT may take a work area that it does not take on a sample.
 _TILES = {(False, True): 4, (False, False): 2, (True, True): 2, (True, False): 1}
@@ -120,9 +120,8 @@ def handicapped(seconds: float, work_bytes: int | None) -> float:
     return seconds * _AREA_HANDICAP if work_bytes else seconds
 
 
-def sample_of(transform: Transform, each: Pass) -> Transform | None:
-    """A pass's transform with a smaller batch and rows aligned alike. None if one member is too large."""
-    room = SAMPLE_BYTES // stride_of(transform)
+def _sample(transform: Transform, each: Pass, room: int) -> Transform | None:
+    """A pass's transform with a smaller batch and rows aligned alike. None if a member has over `room` elements."""
     if not each.axes:
         return over(transform.reshaped((min(room, math.prod(transform.shape)),)), ())
     layout = layout_of(over(transform, each.axes))
@@ -138,6 +137,14 @@ def sample_of(transform: Transform, each: Pass) -> Transform | None:
             side -= (side - dims[axis]) % 16
         dims[axis] = side
     return over(transform.reshaped(tuple(dims)), layout.axes) if math.prod(dims) <= room else None
+
+
+def samples_for(transform: Transform, passes: list[Pass]) -> dict[Pass, Transform | None]:
+    """Where no tile has the first axis, one plan of all the axes often wins. So it gets a member, however large."""
+    axes, room = _axes(transform), SAMPLE_BYTES // stride_of(transform)
+    may_win = len(axes) > 1 and not any(each.tile and each.axes == axes[:1] for each in passes)
+    member = may_win * math.prod(transform.shape[axis] for axis in axes)
+    return {each: _sample(transform, each, max(room, member * (each.axes == axes))) for each in passes}
 
 
 def _covers(axes: Collection[int], passes: list[Pass]) -> Iterator[tuple[Pass, ...]]:

@@ -8,7 +8,7 @@ import cupy
 from fftatlas.gpu.cache import recall, remember
 from fftatlas.gpu.compiler import chip_of, source
 from fftatlas.gpu.passes import Operands, architecture, find_vkfft, load_tiles, prepare
-from fftatlas.gpu.routes import Pass, handicapped, passes_to_time, sample_of, stride_of
+from fftatlas.gpu.routes import SAMPLE_BYTES, Pass, handicapped, passes_to_time, samples_for, stride_of
 from fftatlas.gpu.tiles import Chip
 from fftatlas.libraries.cufft import Cufft
 from fftatlas.libraries.protocol import RefusedError
@@ -24,7 +24,7 @@ def current_chip(library: Cufft, precision: str) -> Chip:
 
 
 class PassTimer:
-    """For samples of one precision, of up to `array_bytes`."""
+    """For samples of one precision. Those of up to `array_bytes` share an array."""
 
     def __init__(self, library: Cufft, array_bytes: int) -> None:
         self._library, self._timer = library, Timer(library)
@@ -41,7 +41,8 @@ class PassTimer:
         if extent > self._kernel.size:
             self._kernel = allocate(extent)
             self._timer.fill(self._kernel, sample.precision)
-        array = self._array[: sample.array_bytes]
+        size = sample.array_bytes
+        array = self._array[:size] if size <= self._array.size else allocate(size)
         self._timer.fill(array, sample.precision)
         work = allocate(prepared.work_bytes) if prepared.work_bytes else self._kernel
         run = partial(prepared.run, Operands(array, self._kernel, tuple(strides), work))
@@ -58,8 +59,8 @@ def time_passes(library: Cufft, transform: Transform) -> tuple[dict[Pass, float]
     if vkfft := find_vkfft():
         setups["VkFFT"] = vkfft.describe()
     wanted: dict[Pass, tuple[Transform, object]] = {}
-    for each in passes_to_time(transform, chip, "VkFFT" in setups):
-        if sample := sample_of(transform, each):
+    for each, sample in samples_for(transform, passes_to_time(transform, chip, "VkFFT" in setups)).items():
+        if sample:
             key: object = (setups[each.library], source(), sample, each.tile and each.tile.macros())
             if known := recall(key):
                 seconds[each] = float(known) * transform.array_bytes
@@ -71,7 +72,7 @@ def time_passes(library: Cufft, transform: Transform) -> tuple[dict[Pass, float]
         return seconds, failure
     with suppress(RefusedError):  # Each is then compiled alone, which tells whose fault it is.
         load_tiles(each.tile for each in wanted if each.tile)
-    timer = PassTimer(library, max(sample.array_bytes for sample, _ in wanted.values()))
+    timer = PassTimer(library, min(SAMPLE_BYTES, transform.array_bytes))
     for each, (sample, key) in wanted.items():
         try:
             per_byte = timer.seconds(sample, each._replace(axes=sample.axes)) / sample.array_bytes
