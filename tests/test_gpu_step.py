@@ -330,6 +330,30 @@ def test_an_axis_too_long_to_sample_is_still_transformed(cupy, fused, monkeypatc
     check(cupy, SpectralStep(kernel.shape, kernel.dtype, kernel, route=fused), kernel)
 
 
+@pytest.mark.parametrize("has_room", [True, False])
+def test_a_plan_of_all_axes_that_outgrows_the_sample_is_timed_if_there_is_room(fused, monkeypatch, tmp_path, has_room):
+    from fftatlas.gpu.tuning import time_passes
+    from fftatlas.libraries.cufft import Cufft
+
+    monkeypatch.setenv("FFTATLAS_CACHE", str(tmp_path))
+    t, library = Transform((531, 526, 60), "complex128"), Cufft(0)
+    if not has_room:
+        allocate, refusing = library.device.allocate, refuse(MemoryError())
+        monkeypatch.setattr(library.device, "allocate", lambda n: (allocate if n < t.array_bytes else refusing)(n))
+    seconds, note = time_passes(library, t)
+    assert (Pass(t.axes) in seconds, note is None) == (has_room, has_room)
+    assert any(each.tile for each in seconds)
+
+
+def test_each_route_of_the_convolution_study_runs_and_is_right(fused, monkeypatch):
+    from fftatlas.measure.studies import convolution
+
+    monkeypatch.setattr(convolution, "LENGTHS", (720,))
+    ran = [record for record in convolution.measure(0) if record["route"] != "copy"]
+    assert [record["route"] for record in ran] == ["plain", "callback", "fused"] * 2
+    assert all(record["error"] < 10 * np.finfo(record["dtype"]).eps for record in ran)
+
+
 def test_the_example_of_the_guide_runs(capsys):
     runpy.run_path(str(Path(__file__).parents[1] / "examples" / "spectral_step.py"))
     assert capsys.readouterr().out.startswith(("fused: ", "plain: "))

@@ -92,14 +92,16 @@ def _key(architecture: int, text: str) -> object:
     return text, architecture, _OPTIONS, MATHDX, nvrtc.getVersion()
 
 
-def _compile(architecture: int, text: str, headers: dict[str, str]) -> bytes:
+def _compile(architecture: int, text: str, headers: dict[str, str], to_link: bool = False) -> bytes:
     from cupy.cuda import nvrtc
 
-    options = [*_OPTIONS, f"--gpu-architecture=sm_{architecture // 10}"]
+    options = [*_OPTIONS, f"--gpu-architecture=sm_{architecture // 10}", *["-dlto"] * to_link]
     options += [f"-I{folder}" for folder in (_include_folders() if headers else ()) if folder]
     program = nvrtc.createProgram(text, "step.cu", [*map(str.encode, headers.values())], [*map(str.encode, headers)])
     try:
         nvrtc.compileProgram(program, options)
+        if to_link:
+            return bytes(nvrtc.getLTOIR(program))
         return bytes(nvrtc.getCUBIN(program)) + b"\0"  # CuPy drops the last byte.
     except nvrtc.NVRTCError as error:
         cause = next((line for line in nvrtc.getProgramLog(program).splitlines() if "error" in line), error)
@@ -113,6 +115,11 @@ def compile_multiply(architecture: int, precision: str) -> bytes:
     if not (cubin := recall(key := _key(architecture, text))):
         remember(key, cubin := _compile(architecture, text, {}))
     return cubin
+
+
+def compile_callback(architecture: int, precision: str, length: int) -> bytes:
+    """`load_product`, as code that cuFFT links into a plan."""
+    return _compile(architecture, _text({"REAL": C_TYPE[precision], "CALLBACK_LENGTH": length}), {}, to_link=True)
 
 
 def compile_tiles(tiles: Iterable[Tile]) -> dict[Tile, bytes]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from ctypes import byref, c_int, c_longlong, c_size_t, c_void_p
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fftatlas.errors import NoGpuError
 from fftatlas.layout import Layout
@@ -34,8 +34,18 @@ _STATUS = {
     14: "CUFFT_NOT_IMPLEMENTED",
     16: "CUFFT_NOT_SUPPORTED",
 }
+_NOT_IMPLEMENTED = 14
 _FORWARD, _INVERSE = -1, 1
 _WORKAREA_MINIMAL = 0
+_LOAD_COMPLEX = {"single": 0, "double": 1}  # cufftXtCallbackType.
+
+
+class Callback(NamedTuple):
+    """A device function, in LTO-IR, that loads each complex element. cuFFT hands it `address`."""
+
+    name: bytes
+    code: bytes
+    address: int
 
 
 def check(status: int) -> None:
@@ -64,8 +74,18 @@ def loop_offsets(layout: Layout, real: bool) -> list[int]:
     return [sum(offsets) for offsets in itertools.product(*steps)]
 
 
+def _set_callback(api: ctypes.CDLL, handle: c_int, load: Callback, precision: str) -> int:
+    set_callback = getattr(api, "cufftXtSetJITCallback", None) or getattr(api, "__cufftXtSetJITCallback_12_7", None)
+    if not set_callback:
+        return _NOT_IMPLEMENTED
+    size, address = c_size_t(len(load.code)), c_void_p(load.address)
+    return int(set_callback(handle, load.name, load.code, size, _LOAD_COMPLEX[precision], byref(address)))
+
+
 class CufftPlan:
-    def __init__(self, api: ctypes.CDLL, device: CudaDevice, layout: Layout, minimal_area: bool) -> None:
+    def __init__(
+        self, api: ctypes.CDLL, device: CudaDevice, layout: Layout, minimal_area: bool, load: Callback | None
+    ) -> None:
         self._api, self._device, self._layout = api, device, layout
         self._handle = c_int()
         sides: list[Any] = []
@@ -75,7 +95,10 @@ class CufftPlan:
             sides += [embed and longs(embed), c_longlong(stride), c_longlong(distance), data_type]
         size = c_size_t()
         check(api.cufftCreate(byref(self._handle)))
-        status = api.cufftSetAutoAllocation(self._handle, int(minimal_area)) or api.cufftXtMakePlanMany(
+        status = api.cufftSetAutoAllocation(self._handle, int(minimal_area))
+        if load and not status:
+            status = _set_callback(api, self._handle, load, layout.precision)
+        status = status or api.cufftXtMakePlanMany(
             self._handle,
             len(layout.lengths),
             longs(list(layout.lengths)),
@@ -154,8 +177,8 @@ class Cufft:
         """One plan serves both placements."""
         return layout
 
-    def plan(self, layout: Layout, inplace: bool = False) -> CufftPlan:
-        return CufftPlan(self._api, self.device, layout, self._minimal_area)
+    def plan(self, layout: Layout, inplace: bool = False, load: Callback | None = None) -> CufftPlan:
+        return CufftPlan(self._api, self.device, layout, self._minimal_area, load)
 
     def set_work_area(self, handle: int, address: int) -> None:
         """For a plan that CuPy made."""

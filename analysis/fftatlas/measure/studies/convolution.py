@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import ExitStack, closing
 from functools import partial
 from typing import Any
 
@@ -9,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from fftatlas.gpu import SpectralStep
-from fftatlas.gpu.compiler import source
-from fftatlas.gpu.tiles import C_TYPE
-from fftatlas.libraries.cufft import Cufft
+from fftatlas.gpu.compiler import compile_callback
+from fftatlas.layout import layout_of
+from fftatlas.libraries.cufft import Callback, Cufft
+from fftatlas.libraries.protocol import RefusedError
 from fftatlas.libraries.timer import Timer
 from fftatlas.records.studies import Record
 from fftatlas.transform import Transform
@@ -21,29 +23,17 @@ LENGTHS = (128, 512, 720, 1024, 3000, 4096)
 DTYPES = ("complex64", "complex128")
 
 
-def _with_callback(t: Transform, kernel: Any, x: Any) -> Callable[[], object]:
-    """The inverse multiplies as it loads. CuPy links the callback into the plan that it caches."""
-    import cupy
+def _with_callback(library: Cufft, t: Transform, kernel: Any, x: Any, plans: ExitStack) -> Callable[[], object]:
+    """The inverse multiplies as it loads."""
+    from fftatlas.gpu.passes import architecture
 
-    code = f"#define REAL {C_TYPE[t.precision]}\n#define CALLBACK_LENGTH {t.shape[1]}\n{source()}"
-    callback = {"cb_load": code, "cb_load_name": "load_product", "cb_load_data": kernel.data, "cb_ver": "jit"}
-    cache = cupy.fft.config.get_plan_cache()
-    cache.clear()
-    with cupy.fft.config.set_cufft_callbacks(**callback):
-        cupy.fft.ifft(x)
-    ((_, cached),) = cache
-    inverse = cached.plan
-    forward = cupy.cuda.cufft.Plan1d(t.shape[1], inverse.fft_type, t.shape[0])
-    cache.clear()
-
-    def run() -> None:
-        forward.fft(x, x, cupy.cuda.cufft.CUFFT_FORWARD)
-        inverse.fft(x, x, cupy.cuda.cufft.CUFFT_INVERSE)
-
-    return run
+    load = Callback(b"load_product", compile_callback(architecture(), t.precision, t.shape[1]), kernel.data.ptr)
+    forward, inverse = (plans.enter_context(closing(library.plan(layout_of(t), load=each))) for each in (None, load))
+    work = library.device.allocate(max(forward.work_bytes, inverse.work_bytes, 1))
+    return lambda: (forward.bind(t, x, x, work)(), inverse.bind(t, x, x, work, inverse=True)())
 
 
-def _routes(timer: Timer, t: Transform) -> list[Record]:
+def _routes(library: Cufft, timer: Timer, t: Transform, plans: ExitStack) -> list[Record]:
     import cupy
 
     phases = np.exp(2j * np.pi * np.random.default_rng(0).random(t.shape[1])).astype(t.dtype)
@@ -53,8 +43,8 @@ def _routes(timer: Timer, t: Transform) -> list[Record]:
         expected = np.fft.ifft(np.fft.fft(x[-8:].get().astype("complex128")) * phases)
         if route == "callback":
             try:
-                run = _with_callback(t, kernel, x)
-            except cupy.cuda.cufft.CuFFTError as refusal:  # A failure is a result.
+                run = _with_callback(library, t, kernel, x, plans)
+            except RefusedError as refusal:  # A failure is a result.
                 records.append({"route": route, "failure": str(refusal)})
                 continue
         else:
@@ -74,7 +64,9 @@ def measure(device: int) -> list[Record]:
             for length in LENGTHS:
                 t = Transform((math.ceil(GIB / Transform(length, dtype).array_bytes), length), dtype, axes=1)
                 case = {"dtype": dtype, "length": length, "batch": t.shape[0]}
-                records += [case | each | {"contended": library.device.has_other_users()} for each in _routes(timer, t)]
+                with ExitStack() as plans:
+                    found = _routes(library, timer, t, plans)
+                records += [case | each | {"contended": library.device.has_other_users()} for each in found]
     return records
 
 
