@@ -85,10 +85,10 @@ def test_readme_figures_are_those_of_the_data():
     ]
     prose = re.sub(r"```.*?```", "", README, flags=re.DOTALL)
     assert f"takes {seconds} s" in prose
-    ratios = ledger_against_peaks(stored("front_ends", "h200"))["ratio"]
+    ratios = ledger_against_peaks(stored("front_ends", "h200")).query("front_end != 'cupy-nvmath'")["ratio"]
     assert ratios.min() >= 0.98
     assert f"On {len(ratios)} random calls" in prose
-    assert f"within 2 % on {(ratios <= 1.02).sum()}," in prose
+    assert f"within 2 % on {(ratios <= 1.02).sum()}]" in prose
     assert re.findall(r"(\d+\.\d+) %", prose) == [f"{100 * share:.1f}" for share in shares]
 
 

@@ -68,6 +68,12 @@ def test_peaks_are_those_measured(front_end):
     assert accuracy["least"] >= 0.98
 
 
+def test_the_bound_for_nvmath_covers_the_peaks_measured():
+    accuracy = ledger_accuracy(ledger_against_peaks(stored("front_ends", "h200"))).loc["cupy-nvmath"]
+    assert accuracy["calls"] > 50
+    assert accuracy["least"] >= 0.98
+
+
 def test_plans_own_tables_cover_those_measured():
     plans = stored("front_ends", "h200").query("part == 'plan' and outside_bytes > 16 * @MIB")
     assert len(plans) >= 8
