@@ -92,8 +92,9 @@ def test_readme_figures_are_those_of_the_data():
     assert re.findall(r"(\d+\.\d+) %", prose) == [f"{100 * share:.1f}" for share in shares]
 
 
-def test_readme_speed_up_is_that_of_the_benchmark():
-    rows = stored("step_speed", "h100")
+@pytest.mark.parametrize("card", ["H100", "H200"])
+def test_readme_speed_up_is_that_of_the_benchmark(card):
+    rows = stored("step_speed", card.lower())
     requests = rows.groupby([rows["request"].map(tuple), rows["axes"].map(tuple), "dtype"])
     speedups = [
         runs.query("method in ('cupy', 'torch', 'jax')")["seconds"].min()
@@ -101,7 +102,7 @@ def test_readme_speed_up_is_that_of_the_benchmark():
         for _, runs in requests
     ]
     assert len(speedups) >= 26
-    assert f"{statistics.geometric_mean(speedups):.1f} times as fast" in README
+    assert f"{statistics.geometric_mean(speedups):.1f} times as fast on an {card}" in README
 
 
 NO_CALLBACK = """

@@ -12,6 +12,7 @@ import fftatlas as fa
 from fftatlas import charts
 from fftatlas.measure.studies.convolution import rates
 from fftatlas.measure.studies.step_passes import best_passes
+from fftatlas.records.studies import find_studies
 from guide import words
 from guide.page import Html, chart, choose, join, table, tag
 from guide.studies import basis, sides, study
@@ -19,7 +20,6 @@ from guide.studies import basis, sides, study
 CARDS = {"H100": "h100/cufft-12.0.0", "H200": "h200/cufft-12.0.0"}
 PEERS = {"cupy": "CuPy", "torch": "PyTorch", "jax": "JAX"}
 SIZES = {"peers": "peers' size", "advised": "advised size"}
-H100, H200 = CARDS.values()
 Figures = dict[str, Callable[[pd.DataFrame], str]]
 
 
@@ -29,10 +29,10 @@ def _requests(rows: pd.DataFrame) -> Iterable[pd.DataFrame]:
 
 
 @cache
-def compared(on: str = H100, name: str = "step_speed") -> pd.DataFrame:
+def compared(on: str) -> pd.DataFrame:
     """A row for each request and size of SpectralStep, beside the request's fastest peer."""
     found = []
-    for runs in _requests(study(name, on)):
+    for runs in _requests(study("step_speed", on)):
         run = {(row.size, row.method): row for row in runs.itertuples()}
         peers = runs[runs["method"].isin(PEERS)].dropna(subset="seconds")
         peer, cupy, torch = peers.loc[peers["seconds"].idxmin()], run["peers", "cupy"], run["peers", "torch"]
@@ -50,22 +50,28 @@ def compared(on: str = H100, name: str = "step_speed") -> pd.DataFrame:
     return pd.DataFrame(found)
 
 
-def at(size: str, on: str = H100) -> pd.DataFrame:
+def at(size: str, on: str) -> pd.DataFrame:
     return compared(on)[compared(on)["size"] == size]
 
 
+def _studies(name: str) -> dict[str, pd.DataFrame]:
+    """By card, for those that have the study."""
+    return {card: study(name, on) for card, on in CARDS.items() if on in find_studies(name)}
+
+
 def versions() -> str:
-    ran = study("step_speed", H100).groupby("method")["version"].first()
-    return words.listed(f"{name} {ran[method].partition('+')[0]}" for method, name in PEERS.items())
+    rows = pd.concat(_studies("step_speed").values()).dropna(subset="version")
+    ran = dict.fromkeys(f"{PEERS[row.method]} {row.version.partition('+')[0]}" for row in rows.itertuples())
+    return words.listed(ran)
 
 
 def gain(speedups: Iterable[float]) -> str:
     return words.ratio(statistics.geometric_mean(speedups), 1)
 
 
-def _side_by_side(figures: Figures, frames: dict[str, pd.DataFrame], caption: str, *studies: pd.DataFrame) -> Html:
+def _side_by_side(figures: Figures, frames: dict[str, pd.DataFrame], caption: str, study_name: str) -> Html:
     body = [[name, *map(figure, frames.values())] for name, figure in figures.items()]
-    return table(["", *frames], body, f"{caption} Basis: {basis(*studies)}.")
+    return table(["", *frames], body, f"{caption} Basis: {basis(*_studies(study_name).values())}.")
 
 
 def summary() -> Html:
@@ -79,15 +85,14 @@ def summary() -> Html:
         "Memory beyond array and kernel, at most": lambda f: words.percent(f["extra"].max()),
         "Error over plain CuPy's, at most": lambda f: words.ratio(f["error_ratio"].max(), 1),
     }
-    frames = {f"H100, {label}": at(size) for size, label in SIZES.items()}
-    frames["H200, peers' size, earlier build"] = at("peers", H200)
+    frames = {f"{card}, {label}": at(size, on) for card, on in CARDS.items() for size, label in SIZES.items()}
     caption = "Against the fastest peer of each request. Memory is a share of the array."
-    return _side_by_side(figures, frames, caption, study("step_speed", H100), study("step_speed", H200))
+    return _side_by_side(figures, frames, caption, "step_speed")
 
 
-def _model_error(run: pd.Series) -> float:
+def _model_error(run: pd.Series, on: str) -> float:
     step = fa.Transform(run["shape"], run["dtype"], run["axes"])
-    (modelled,) = fa.advise(step, H100, max_growth=0, workload="step")
+    (modelled,) = fa.advise(step, on, max_growth=0, workload="step")
     return float(abs((modelled.seconds or math.nan) / run["seconds"] - 1))
 
 
@@ -100,24 +105,11 @@ def advice() -> Html:
         "… at most": lambda f: words.percent(f["model_error"].max()),
     }
     caption = "The benchmark's steps at both sizes. The model is fitted to none of them."
-    runs = compared().assign(model_error=compared().apply(_model_error, axis=1))
-    return _side_by_side(figures, {"H100": runs}, caption, study("step_speed", H100))
-
-
-def example() -> Html:
-    """The running example on the H200, at the peers' size and at the advised one."""
-    body = [
-        [
-            f"{sides(row.shape)}, {row.rank}-D" + ", advised" * (row.size == "advised"),
-            words.duration(row.seconds),
-            words.ratio(row.speedup, 1),
-            words.percent(row.share, 0),
-        ]
-        for row in compared(H200, "step_example").itertuples()
-    ]
-    caption = "On an H200, in complex128, with pyvkfft installed. The speed-up is over the fastest peer at 600×768×768."
-    caption += f" Basis: {basis(study('step_example', H200))}."
-    return table(["Shape", "Step", "Speed-up", "Of the limit"], body, caption)
+    frames = {
+        card: compared(on).assign(model_error=compared(on).apply(_model_error, axis=1, on=on))
+        for card, on in CARDS.items()
+    }
+    return _side_by_side(figures, frames, caption, "step_speed")
 
 
 def fused_passes() -> Html:
@@ -129,8 +121,8 @@ def fused_passes() -> Html:
     return choose(panel, Card=CARDS, Precision={"single": "single", "double": "double"})
 
 
-def speedups() -> Html:
-    frame = compared()
+def _speedups(on: str) -> Html:
+    frame = compared(on)
     data = frame[["speedup", "dtype", "route"]].assign(
         shape=frame["shape"].map(sides),
         size=frame["size"].map(SIZES),
@@ -149,10 +141,10 @@ def speedups() -> Html:
         )
     )
     caption = "Each request, at both sizes. A point's tip names its route."
-    return chart(drawn, caption, basis=basis(study("step_speed", H100)))
+    return chart(drawn, caption, basis=basis(study("step_speed", on)))
 
 
-def every_request() -> Html:
+def _every_request(on: str) -> Html:
     body = [
         [
             sides(row.shape),
@@ -162,11 +154,15 @@ def every_request() -> Html:
             words.ratio(row.speedup, 1),
             words.percent(row.share, 0),
         ]
-        for row in compared().itertuples()
+        for row in compared(on).itertuples()
     ]
     headers = ["Shape", "Kind", "Fastest peer", "Step", "Speed-up", "Of the limit"]
-    caption = f"Basis: {basis(study('step_speed', H100))}."
+    caption = f"Basis: {basis(study('step_speed', on))}."
     return tag("details", tag("summary", "Every request"), table(headers, body, caption))
+
+
+def speedups() -> Html:
+    return choose(lambda on: join(_speedups(on), _every_request(on)), Card=CARDS)
 
 
 def _rough(rows: pd.DataFrame) -> pd.DataFrame:
@@ -189,13 +185,13 @@ def rough() -> Html:
         "Error over plain CuPy's, at most": lambda f: words.ratio(f["error_ratio"].max(), 1),
     }
     caption = "Requests at their own random sides, with pyvkfft installed."
-    rows = study("step_rough", H100)
-    return _side_by_side(figures, {"H100": _rough(rows)}, caption, rows)
+    frames = {card: _rough(rows) for card, rows in _studies("step_rough").items()}
+    return _side_by_side(figures, frames, caption, "step_rough")
 
 
 def passes(route: str) -> str:
     """The median on each card."""
-    ran = (rates(study("convolution", on)) for on in CARDS.values())
+    ran = map(rates, _studies("convolution").values())
     counts = (each.loc[each["route"] == route, "passes"] for each in ran)
     return words.listed("unknown" if each.empty else f"{each.median():.1f}" for each in counts)
 

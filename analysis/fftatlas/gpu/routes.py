@@ -140,7 +140,7 @@ def _sample(transform: Transform, each: Pass, room: int) -> Transform | None:
 
 
 def samples_for(transform: Transform, passes: list[Pass]) -> dict[Pass, Transform | None]:
-    """Where no tile has the first axis, one plan of all the axes often wins. So it gets a member, however large."""
+    """Where no tile has the first axis, one plan of all the axes can win. So it gets a member, however large."""
     axes, room = _axes(transform), SAMPLE_BYTES // stride_of(transform)
     may_win = len(axes) > 1 and not any(each.tile and each.axes == axes[:1] for each in passes)
     member = may_win * math.prod(transform.shape[axis] for axis in axes)
