@@ -109,8 +109,11 @@ def test_every_route_transforms_each_axis_once_and_is_timed_on_a_small_sample(t)
         assert sorted(covered) == sorted(axis for axis in t.axes if t.shape[axis] > 1)
         assert [each.multiplies for each in (*route.outer, route.centre)] == [False] * len(route.outer) + [True]
     for each, sample in samples.items():
-        is_one_member = math.prod(sample.shape) == math.prod(t.shape[axis] for axis in t.axes) and len(each.axes) > 1
-        assert sample.array_bytes <= (t.array_bytes if is_one_member else min(SAMPLE_BYTES, t.array_bytes))
+        assert sample.array_bytes <= t.array_bytes
+        if sample.array_bytes > SAMPLE_BYTES:  # Only one member, of a plan of all the axes whose first has no tile.
+            assert len(each.axes) > 1
+            assert math.prod(sample.shape) == math.prod(t.shape[axis] for axis in t.axes)
+            assert not any(other.tile and other.axes == each.axes[:1] for other in samples)
         assert [sample.shape[axis] for axis in sample.axes] == [t.shape[axis] for axis in each.axes]
         assert each.tile or not each.axes or layout_of(sample).loops <= 64
 
